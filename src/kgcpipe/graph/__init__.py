@@ -1,0 +1,1 @@
+"""The expanded training graph and its motifs."""

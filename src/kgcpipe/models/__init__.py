@@ -1,0 +1,1 @@
+"""Entity features, encoders and decoders."""

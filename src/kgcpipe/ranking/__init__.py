@@ -1,0 +1,1 @@
+"""The scorer interface, filters, ranks and metrics."""

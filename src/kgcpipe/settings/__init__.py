@@ -1,0 +1,1 @@
+"""Typed settings, built-in models and recipes."""
