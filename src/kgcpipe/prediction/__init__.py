@@ -1,0 +1,1 @@
+"""Predict, explain and calibrate new links."""

@@ -1,0 +1,22 @@
+"""CSV whose text stays text in a spreadsheet."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from kgcpipe.files import atomic_path
+
+FORMULA_START = r"^([=+\-@\t\r])"
+
+
+def without_formulas(table: pd.DataFrame) -> pd.DataFrame:
+    """Put an apostrophe before any text that a spreadsheet would run as a formula."""
+    text = [name for name in table if pd.api.types.is_string_dtype(table[name])]
+    return table.assign(
+        **{name: table[name].str.replace(FORMULA_START, r"'\1", regex=True) for name in text}
+    )
+
+
+def write_csv(table: pd.DataFrame, path: Path) -> None:
+    with atomic_path(path) as partial:
+        without_formulas(table).to_csv(partial, index=False)

@@ -1,0 +1,33 @@
+"""The result table: a row a model, with means and spread over seeds."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+import pandas as pd
+
+from kgcpipe.prediction.choice import read_metrics
+from kgcpipe.prediction.export import write_csv
+
+
+def summarise_models(metrics: pd.DataFrame) -> pd.DataFrame:
+    """Models keep their order. `mrr_std` is the sample standard deviation, empty for one seed."""
+    hits = sorted((c for c in metrics if c.startswith("hits@")), key=lambda c: int(c[5:]))
+    means = ["mr", *hits, "mrr_seen", "epochs", "train_seconds", "valid_mrr"]
+    return (
+        metrics.astype(dict.fromkeys(["mrr", *means], float))
+        .groupby("model", sort=False)
+        .agg(
+            recipe=("recipe", "first"),
+            seeds=("seed", "size"),
+            mrr=("mrr", "mean"),
+            mrr_std=("mrr", "std"),
+            **{column: (column, "mean") for column in means},
+            fitted_on=("fitted_on", "first"),
+        )
+        .reset_index()
+    )
+
+
+def write_table(run_folders: Iterable[Path], path: Path) -> None:
+    table = summarise_models(read_metrics(run_folders))
+    write_csv(table.round(6).round({"mr": 2, "epochs": 1, "train_seconds": 1}), path)
