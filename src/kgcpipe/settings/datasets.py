@@ -1,0 +1,78 @@
+"""Where a graph's files are, how to read them and how to split them."""
+
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+from pydantic import Field, field_validator, model_validator
+
+from kgcpipe.settings.base import Settings
+
+# A name in the header, or a position that counts from 1.
+Column = Annotated[int, Field(strict=True, ge=1)] | Annotated[str, Field(strict=True, min_length=1)]
+
+
+class TripleColumns(Settings):
+    head: Column = "head"
+    relation: Column = "relation"
+    tail: Column = "tail"
+
+
+class LabelColumns(Settings):
+    name: Column = "id"
+    label: Column = "name"
+
+
+class FileSettings(Settings):
+    path: Path
+    encoding: str = "utf-8"
+    delimiter: str | None = Field(None, pattern=r'^[^"\r\n]$')  # None: seen from the first lines
+    header: bool | None = None  # None: seen from the first lines
+    quotes: bool = True  # False: a double quote is a character like any other
+
+    @field_validator("path")
+    @classmethod
+    def _expand_home(cls, path: Path) -> Path:
+        return path.expanduser()
+
+    @field_validator("encoding")
+    @classmethod
+    def _known_encoding(cls, encoding: str) -> str:
+        try:
+            "a".encode(encoding)
+        except LookupError:
+            raise ValueError(f"{encoding!r} is not a text encoding; try windows-1252") from None
+        return encoding
+
+    @field_validator("delimiter", mode="before")
+    @classmethod
+    def _spelt_tab(cls, delimiter: Any) -> Any:
+        return "\t" if delimiter in ("tab", r"\t") else delimiter
+
+    @model_validator(mode="before")
+    @classmethod
+    def _path_alone(cls, value: Any) -> Any:
+        return {"path": value} if isinstance(value, str | Path) else value
+
+
+class LabelSettings(FileSettings):
+    columns: LabelColumns | None = None
+
+
+class SplitSettings(Settings):
+    valid: float = Field(0.1, gt=0, lt=1)
+    test: float = Field(0.1, gt=0, lt=1)
+    seed: int = Field(0, ge=0)
+
+    @model_validator(mode="after")
+    def _leave_train(self) -> Self:
+        if self.valid + self.test >= 1:
+            raise ValueError("valid and test together must be less than 1")
+        return self
+
+
+class DatasetSettings(FileSettings):
+    """`path` is one file that gets split, or a folder with train, valid and test files."""
+
+    columns: TripleColumns | None = None
+    labels: LabelSettings | None = None
+    split: SplitSettings = SplitSettings()
