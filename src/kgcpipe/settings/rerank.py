@@ -1,0 +1,33 @@
+"""Settings of the re-ranker, grouped by the stage that reads them."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from kgcpipe.settings.base import Settings
+
+
+class HoldoutSettings(Settings):
+    """The training triples set aside to fit the ranker on: `share` of them, up to `most`."""
+
+    share: float = Field(0.1, gt=0, le=0.5)
+    most: int = Field(20_000, ge=1)
+
+
+class PathSettings(Settings):
+    """The work budget from which path length and pruning follow."""
+
+    max_length: int = Field(6, ge=1, le=8)
+    per_entity: int = Field(50_000, ge=100, le=1_000_000)  # mean paths walked from one entity
+    total: int = Field(1_000_000_000, ge=1000)  # past this, statistics come from a sample
+
+
+class RerankSettings(Settings):
+    kind: Literal["rerank"] = "rerank"
+    bases: list[str] = Field(["complex"], min_length=1)
+    fit_on: Literal["train", "valid"] = "train"
+    holdout: HoldoutSettings = HoldoutSettings()
+    paths: PathSettings = PathSettings()
+    candidates: int = Field(128, ge=2, le=2000)
+    trees: int = Field(300, ge=1)
+    without: list[Literal["paths", "absence", "distance"]] = []  # feature families, for ablations
