@@ -9,7 +9,7 @@ SIZES = {"edge": 2, "wedge": 3, "triangle": 3, "cycle": 4, "diamond": 4, "clique
 MOTIFS = tuple(SIZES)
 
 MAX_INSTANCES = 10_000_000  # columns of an incidence matrix
-MAX_ENTRIES = 300_000_000  # stored values of a co-occurrence matrix, 12 bytes each
+MAX_ENTRIES = 200_000_000  # stored values of a co-occurrence matrix, 12 bytes each
 MAX_STEPS = 2_000_000_000  # multiplications of one sparse product
 
 
