@@ -18,8 +18,8 @@ class PathSettings(Settings):
     """The work budget from which path length and pruning follow."""
 
     max_length: int = Field(6, ge=1, le=8)
-    per_entity: int = Field(50_000, ge=100, le=1_000_000)  # mean paths walked from one entity
-    total: int = Field(1_000_000_000, ge=1000)  # past this, statistics come from a sample
+    per_entity: int = Field(100_000, ge=100, le=1_000_000)  # mean paths walked from one entity
+    total: int = Field(1_500_000_000, ge=1000)  # past this, statistics come from a sample
 
 
 class RerankSettings(Settings):

@@ -1,0 +1,1 @@
+"""Path statistics, and the paths that support a link."""

@@ -1,0 +1,115 @@
+"""Path statistics: how often each relation sequence ends on an answer of each relation."""
+
+import logging
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from safetensors.numpy import load_file, save
+
+from kgcpipe.datasets.dataset import Ids, load_dataset
+from kgcpipe.evidence.adjacency import Adjacency, build_adjacency
+from kgcpipe.evidence.tally import (
+    KEY,
+    PATHS,
+    SPREAD,
+    UNLINKED,
+    WEIGHT_UNIT,
+    merge_tallies,
+    tally_paths,
+)
+from kgcpipe.evidence.walks import Limits, choose_limits
+from kgcpipe.files import atomic_path
+from kgcpipe.machine import usable_cores
+from kgcpipe.settings.rerank import PathSettings
+
+logger = logging.getLogger(__name__)
+
+RULES_FILE = "paths.safetensors"
+UNSEEN_PATHS = 10  # added to each denominator, so that a rare sequence is not trusted
+MIN_SOURCES = 2  # what holds for one entity is no rule
+MIN_CONFIDENCE = 0.001
+
+# Columns of `Rules.strength`.
+CONFIDENCE = 0  # paths that end on an answer / (all paths + UNSEEN_PATHS)
+UNLINKED_CONFIDENCE = 1  # the same among paths whose ends have no other link
+HITS_PER_WEIGHT = 2  # times a path's weight, a confidence that knows about fan-out
+
+
+class Rules(NamedTuple):
+    """A trie of relation sequences for each relation; node r is the root of relation r's."""
+
+    first_child: NDArray[np.int32]  # [nodes + 1]
+    step: NDArray[np.int32]  # [nodes]: the relation that leads to the node
+    support: Ids  # [nodes]: paths that end on an answer; 0 where the node only leads to rules
+    strength: NDArray[np.float32]  # [nodes, 3]
+    limits: Limits
+
+
+def mine_rules(graph: Adjacency, budget: PathSettings, threads: int | None = None) -> Rules:
+    limits, mean_paths = choose_limits(graph, budget)
+    sources = np.random.default_rng(0).permutation(graph.num_entities)
+    sources = np.sort(sources[: int(budget.total / mean_paths) + 1])
+    expected = mean_paths * len(sources)
+    logger.info(
+        "Walking about %.2g paths from %d entities, up to length %d and down to weight %g",
+        *(expected, len(sources), limits.length, limits.weight),
+    )
+    shares = np.array_split(sources, usable_cores(threads))
+    with ThreadPoolExecutor(len(shares)) as pool:
+        tallies = list(pool.map(lambda share: tally_paths(graph, share, limits, expected), shares))
+    return _build_trie(merge_tallies(tallies), graph.num_relations + 1, limits)
+
+
+def _build_trie(tally: Ids, base: int, limits: Limits) -> Rules:
+    hits = tally[(tally[:, KEY] % base > 0) & (tally[:, SPREAD] >= MIN_SOURCES)]
+    sequence, relation_digit = np.divmod(hits[:, KEY], base)
+    totals = tally[np.searchsorted(tally[:, KEY], sequence * base)]
+    breadth = 1 - 1 / hits[:, SPREAD]  # many paths from few entities are weak evidence
+    strength = np.column_stack(
+        [
+            hits[:, PATHS] / (totals[:, PATHS] + UNSEEN_PATHS),
+            breadth * hits[:, UNLINKED] / (totals[:, UNLINKED] + hits[:, UNLINKED] + UNSEEN_PATHS),
+            breadth * hits[:, PATHS] / (totals[:, SPREAD] / WEIGHT_UNIT + 2),
+        ]
+    )
+    kept = strength[:, CONFIDENCE] >= MIN_CONFIDENCE
+
+    # With the relation as leading digit, sorted keys list the trie level by level.
+    powers = base ** np.arange(limits.length + 1)
+    keys = (relation_digit * powers[np.searchsorted(powers, sequence, "right")] + sequence)[kept]
+    levels = [np.arange(base), keys]
+    for _ in range(limits.length - 1):
+        levels.append(np.unique(levels[-1] // base))
+    nodes = np.unique(np.concatenate(levels))[1:]
+    rules = Rules(
+        first_child=np.searchsorted(nodes // base, np.append(nodes, nodes[-1] + 1)).astype(
+            np.int32
+        ),
+        step=(nodes % base - 1).astype(np.int32),
+        support=np.zeros(len(nodes), np.int64),
+        strength=np.zeros((len(nodes), strength.shape[1]), np.float32),
+        limits=limits,
+    )
+    places = np.searchsorted(nodes, keys)
+    rules.support[places], rules.strength[places] = hits[kept, PATHS], strength[kept]
+    return rules
+
+
+def write_rules(
+    dataset_folder: Path, budget: PathSettings, path: Path, threads: int | None = None
+) -> None:
+    """The path statistics stage."""
+    dataset = load_dataset(dataset_folder)
+    graph = build_adjacency(dataset.train, dataset.num_entities, dataset.num_relations)
+    rules = mine_rules(graph, budget, threads)
+    with atomic_path(path) as partial:
+        partial.write_bytes(save({name: np.asarray(x) for name, x in rules._asdict().items()}))
+
+
+def read_rules(path: Path) -> Rules:
+    arrays = load_file(path)
+    length, weight, paths = arrays.pop("limits")
+    return Rules(**arrays, limits=Limits(int(length), float(weight), int(paths)))
