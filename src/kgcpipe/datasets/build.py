@@ -1,33 +1,47 @@
 """From a user's files to a dataset folder."""
 
+import logging
 from pathlib import Path
 
-import numpy as np
-import pandas as pd
-
-from kgcpipe.datasets.dataset import COLUMNS, SPLITS, Dataset, save_dataset
-from kgcpipe.datasets.sources import triple_files
+from kgcpipe.datasets.dataset import Dataset, save_dataset
+from kgcpipe.datasets.reading import Graph, read_graph
 from kgcpipe.datasets.split import split_triples
+from kgcpipe.datasets.summary import describe_graph, notes, summarise
+from kgcpipe.errors import KgcError
 from kgcpipe.files import write_json
 from kgcpipe.settings.datasets import DatasetSettings
 
+logger = logging.getLogger(__name__)
+
 
 def build_dataset(settings: DatasetSettings, folder: Path) -> None:
-    """Write triples.parquet, entities.parquet and summary.json."""
-    tables = [
-        pd.read_csv(path, sep="\t", names=COLUMNS, dtype=str, na_filter=False, quoting=3)
-        for path in triple_files(settings.path)
-    ]
-    rows = pd.concat(tables, keys=range(len(tables))).drop_duplicates()
-    ends, entities = pd.factorize(pd.concat([rows["head"], rows["tail"]]), sort=True)
-    middle, relations = pd.factorize(rows["relation"], sort=True)
-    ids = np.column_stack([ends[: len(rows)], middle, ends[len(rows) :]])
-    files = rows.index.get_level_values(0)
-    parts = [np.unique(ids[files == file], axis=0) for file in range(len(tables))]
-    train, valid, test = parts if len(parts) == 3 else split_triples(parts[0], settings.split)
-    dataset = Dataset(entities, relations, train, valid, test, entities)
+    """Write triples.parquet, entities.parquet and, last, summary.json."""
+    graph = read_graph(settings)
+    dataset = _split(graph, settings)
+    summary = summarise(graph, dataset)
     save_dataset(dataset, folder)
-    sizes = {split: len(getattr(dataset, split)) for split in SPLITS}
-    write_json(
-        folder / "summary.json", {"entities": len(entities), "relations": len(relations), **sizes}
+    write_json(folder / "summary.json", summary)
+    for note in summary["notes"]:
+        logger.info(note)
+
+
+def preview(settings: DatasetSettings) -> str:
+    """The counts and the first triples as they were read, for a person to check."""
+    graph = read_graph(settings)
+    try:
+        summary = summarise(graph, _split(graph, settings))
+        split = "Train {train:,}, valid {valid:,}, test {test:,}.".format(**summary)
+    except KgcError as error:  # how the file was read is still worth seeing
+        summary, split = describe_graph(graph), str(error)
+    counts = (
+        f"{sum(map(len, graph.parts)):,} triples, {len(graph.entities):,} entities, "
+        f"{len(graph.relations):,} relation{'s' * (len(graph.relations) > 1)}. The first, as read:"
     )
+    rows = [f"  {h} --[{r}]--> {t}" for h, r, t in graph.first_rows.itertuples(index=False)]
+    return "\n".join([counts, *rows, split, *notes(summary)])
+
+
+def _split(graph: Graph, settings: DatasetSettings) -> Dataset:
+    parts = graph.parts
+    train, valid, test = parts if len(parts) == 3 else split_triples(parts[0], settings.split)
+    return Dataset(graph.entities, graph.relations, train, valid, test, graph.labels)

@@ -3,21 +3,36 @@
 from pathlib import Path
 from typing import Annotated, Any, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import BeforeValidator, Field, StrictInt, StrictStr, field_validator, model_validator
 
 from kgcpipe.settings.base import Settings
 
-# A name in the header, or a position that counts from 1.
-Column = Annotated[int, Field(strict=True, ge=1)] | Annotated[str, Field(strict=True, min_length=1)]
+
+def _column(value: Any) -> Any:
+    if str(value).removeprefix("-").isdecimal() and (value := int(value)) < 1:
+        raise ValueError("columns are numbered from 1")
+    return value
 
 
-class TripleColumns(Settings):
+Column = Annotated[StrictInt | StrictStr, BeforeValidator(_column)]  # a number or a header's name
+
+
+class Columns(Settings):
+    @model_validator(mode="after")
+    def _distinct(self) -> Self:
+        columns = list(self.model_dump().values())
+        if len(set(columns)) < len(columns):
+            raise ValueError("one column is given twice")
+        return self
+
+
+class TripleColumns(Columns):
     head: Column = "head"
     relation: Column = "relation"
     tail: Column = "tail"
 
 
-class LabelColumns(Settings):
+class LabelColumns(Columns):
     name: Column = "id"
     label: Column = "name"
 

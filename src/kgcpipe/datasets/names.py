@@ -1,0 +1,23 @@
+"""When two pieces of text are one name, and when they only look alike."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from unicodedata import normalize
+
+_INVISIBLE = str.maketrans({"\xa0": " ", "\u2007": " ", "\u202f": " ", "\u200b": "", "\ufeff": ""})
+
+
+def clean_name(text: str) -> str:
+    """Trimmed and NFC-normalised, with plain spaces for no-break ones and no zero-width ones."""
+    return (text if text.isascii() else normalize("NFC", text.translate(_INVISIBLE))).strip()
+
+
+def case_twins(names: Iterable[str]) -> list[list[str]]:
+    """Groups of names that differ only in letter case, letter width or a final period."""
+    first: dict[str, str] = {}
+    later = defaultdict(list)
+    for name in names:
+        key = normalize("NFKC", name).casefold().removesuffix(".")
+        if first.setdefault(key, name) != name:
+            later[key].append(name)
+    return [[first[key], *others] for key, others in later.items()]
