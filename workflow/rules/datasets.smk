@@ -1,0 +1,42 @@
+rule download:
+    """The files of a built-in dataset. Local, as compute nodes often have no network."""
+    output:
+        files_in(DOWNLOAD, FILES),
+    log:
+        "logs/download/{dataset}.log",
+    benchmark:
+        "logs/download/{dataset}.tsv"
+    localrule: True
+    conda:
+        CONDA
+    params:
+        mirror=untracked(settings.mirror),
+    message:
+        "Fetching {wildcards.dataset}"
+    script:
+        "../scripts/download.py"
+
+
+rule dataset:
+    """Read, clean and split a graph."""
+    input:
+        source_files,
+    output:
+        **dataset_files(),
+    log:
+        "logs/dataset/{dataset}.log",
+    benchmark:
+        "logs/dataset/{dataset}.tsv"
+    wildcard_constraints:
+        dataset="[^/@]+",
+    conda:
+        CONDA
+    resources:
+        **as_resources(reading_request),
+    params:
+        settings=source_settings,
+        content=source_checksums,
+    message:
+        "Reading {wildcards.dataset}"
+    script:
+        "../scripts/dataset.py"

@@ -1,0 +1,28 @@
+# The page shows every model beside the baseline.
+REPORTED = list(dict.fromkeys(["frequency", *settings.models]))
+
+
+rule report:
+    """One self-contained page."""
+    input:
+        **dataset_files(),
+        files=run_files("ranks.parquet", "history.csv", "settings.json", models=REPORTED),
+        metrics=run_files("metrics.json", models=REPORTED),
+        facts="results/predictions/{dataset}.json",
+    output:
+        page=report(
+            "results/reports/{dataset}.html",
+            caption="../captions/report.rst",
+            category="{dataset}",
+        ),
+    log:
+        "logs/report/{dataset}.log",
+    benchmark:
+        "logs/report/{dataset}.tsv"
+    localrule: True
+    conda:
+        CONDA
+    message:
+        "Writing {output.page}"
+    script:
+        "../scripts/report.py"
