@@ -1,20 +1,26 @@
 """Which runs predict: all seeds of the model that is best on valid."""
 
+import filecmp
 import json
 from collections.abc import Iterable
 from pathlib import Path
 
 import pandas as pd
 
-from kgcpipe.errors import KgcError, nearest
+from kgcpipe.errors import KgcError
+from kgcpipe.runs.folder import read_record
 
 
 def read_metrics(run_folders: Iterable[Path]) -> pd.DataFrame:
     """A row a run: its metrics.json and its `folder`."""
-    return pd.DataFrame(
-        {**json.loads((folder / "metrics.json").read_text("utf-8")), "folder": folder}
-        for folder in run_folders
-    )
+    rows = []
+    for folder in run_folders:
+        path = folder / "metrics.json"
+        try:
+            rows.append({**json.loads(path.read_bytes()), "folder": folder})
+        except (OSError, ValueError) as error:
+            raise KgcError(f"Cannot read {path}: {error}") from error
+    return pd.DataFrame(rows)
 
 
 def saw_valid(fitted_on: str) -> bool:
@@ -36,6 +42,32 @@ def choose_runs(run_folders: Iterable[Path], model: str | None = None) -> list[P
     model = model or best_model(metrics)
     chosen = metrics[metrics["model"] == model]
     if chosen.empty:
-        (closest,) = nearest(model, metrics["model"])
-        raise KgcError(f"There is no run of the model {model!r}. The nearest is {closest!r}.")
+        trained = ", ".join(metrics["model"].unique())
+        raise KgcError(f"There is no run of the model {model!r}, only of {trained}.")
     return list(chosen.sort_values("seed")["folder"])
+
+
+def find_runs(folder: Path, model: str | None = None, neural_only: bool = False) -> list[Path]:
+    """`folder` if it is a run, or else the chosen model's runs below it."""
+    if (folder / "settings.json").is_file():
+        return choose_runs([folder], model) if model else [folder]
+    found = [*folder.glob("*/metrics.json"), *folder.glob("*/*/metrics.json")]
+    runs = [path.parent for path in sorted(found, key=lambda path: path.stat().st_mtime)]
+    if not runs:
+        raise KgcError(
+            f"There is no finished run in {folder}. "
+            "A run is a folder such as results/runs/kinship/complex/seed0."
+        )
+    records = {run: read_record(run) for run in runs}
+    # Models and seeds that have left the config keep their runs, on older data or settings.
+    graph = runs[-1] / "triples.parquet"
+    newest = {run.parent: records[run]["settings"] for run in runs}
+    runs = [
+        run
+        for run in runs
+        if filecmp.cmp(run / graph.name, graph, shallow=False)
+        and records[run]["settings"] == newest[run.parent]
+    ]
+    if neural_only and not model:
+        runs = [run for run in runs if records[run]["kind"] == "neural"] or runs
+    return choose_runs(runs, model)

@@ -1,5 +1,6 @@
-"""CSV whose text stays text in a spreadsheet."""
+"""Links as text, which stays text in a spreadsheet."""
 
+import re
 from pathlib import Path
 
 import pandas as pd
@@ -7,6 +8,12 @@ import pandas as pd
 from kgcpipe.files import atomic_path
 
 FORMULA_START = r"^([=+\-@\t\r])"
+PATH_SEPARATOR = " | "
+
+
+def split_evidence(evidence: str) -> list[str]:
+    """The paths in a cell. Each ends with its support, whereas a name may hold the separator."""
+    return re.split(rf"(?<=\d\)){re.escape(PATH_SEPARATOR)}", evidence) if evidence else []
 
 
 def without_formulas(table: pd.DataFrame) -> pd.DataFrame:

@@ -1,0 +1,55 @@
+"""Bootstrap intervals over test triples."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+RESAMPLES = 2_000
+LEVEL = 0.95
+
+
+class Interval(NamedTuple):
+    mean: float
+    low: float
+    high: float
+
+    @property
+    def excludes_zero(self) -> bool:
+        return self.low > 0 or self.high < 0
+
+
+def interval(values: ArrayLike, seed: int = 0) -> Interval:
+    """The mean of one value a triple, with its percentile interval. One triple gives no bounds."""
+    sample = np.asarray(values, dtype=np.float64)
+    if len(sample) < 2:
+        return Interval(float(sample.mean()) if len(sample) else np.nan, np.nan, np.nan)
+    rng = np.random.default_rng(seed)
+    means = [sample[rng.integers(len(sample), size=len(sample))].mean() for _ in range(RESAMPLES)]
+    low, high = np.quantile(means, [(1 - LEVEL) / 2, (1 + LEVEL) / 2])
+    return Interval(float(sample.mean()), float(low), float(high))
+
+
+def paired_difference(first: pd.Series, second: pd.Series, seed: int = 0) -> Interval:
+    """`first` minus `second`, with both resampled on the same triples."""
+    if not first.index.equals(second.index):
+        raise ValueError("A paired comparison needs the same triples on both sides")
+    return interval(first - second, seed)
+
+
+def reciprocal_ranks(run_folders: Iterable[Path], split: str = "test") -> pd.Series:
+    """1 / rank by head, relation, tail and direction, averaged over the seeds of one model."""
+    tables = [
+        pd.read_parquet(folder / "ranks.parquet", filters=[("split", "==", split)])
+        for folder in run_folders
+    ]
+    index = pd.MultiIndex.from_frame(tables[0][["head", "relation", "tail", "direction"]])
+    return pd.Series(np.mean([1 / table["rank"] for table in tables], axis=0), index)
+
+
+def by_triple(reciprocals: pd.Series) -> pd.Series:
+    """A triple's two queries are not independent, so they are resampled together."""
+    return reciprocals.groupby(level=["head", "relation", "tail"]).mean()

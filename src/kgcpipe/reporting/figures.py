@@ -1,0 +1,84 @@
+"""The report's charts, as SVG data URLs.
+
+No name of a user's goes into a chart. Legends and bars are HTML, where the browser shows any
+script and nothing is read as mathematics.
+"""
+
+import base64
+import io
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+import matplotlib
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+INK, FAINT, ACCENT = "#4a5361", "#e3e6eb", "#1f63b5"
+BASELINE_COLOUR = "#7b8494"
+COLOURS = (ACCENT, "#e08a00", "#009e73", "#cc5aa0", "#45aee6", "#d1432f", "#7048b8", "#857018")
+STYLE: dict[Any, Any] = {
+    "svg.hashsalt": "kgcpipe",  # the same results give the same page
+    "font.size": 9,
+    "axes.grid": True,
+    "axes.axisbelow": True,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.edgecolor": INK,
+    "axes.labelcolor": INK,
+    "xtick.color": INK,
+    "ytick.color": INK,
+    "grid.color": FAINT,
+}
+
+
+def learning_curves(
+    histories: list[tuple[str, pd.DataFrame]], baseline: float | None, by: str
+) -> str:
+    """Validation MRR by `epoch` or by cumulative `seconds`; each history comes with its colour."""
+    with _chart() as axes:
+        for colour, history in histories:
+            measured = history.assign(seconds=history["seconds"].cumsum()).dropna(
+                subset="valid_mrr"
+            )
+            marker = "." if len(measured) <= 12 else ""
+            axes.plot(measured[by], measured["valid_mrr"], color=colour, marker=marker, lw=1.5)
+        if baseline is not None:
+            axes.axhline(baseline, color=BASELINE_COLOUR, linestyle="--", lw=1.2)
+        if by == "seconds":
+            axes.set_xscale("symlog", linthresh=1, linscale=0.5)
+            axes.xaxis.set_major_formatter("{x:g}")
+            axes.set_xlim(left=0)
+        else:
+            axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+        axes.set_xlabel("Seconds of training" if by == "seconds" else "Epoch")
+        axes.set_ylabel("Validation MRR")
+        axes.set_ylim(bottom=0)
+        return _data_url(axes)
+
+
+def reliability_diagram(bins: list[Mapping[str, float]]) -> str:
+    table = pd.DataFrame(bins)
+    with _chart() as axes:
+        axes.plot([0, 1], [0, 1], color=BASELINE_COLOUR, linestyle="--", lw=1.2)
+        axes.plot(table["stated"], table["observed"], color=ACCENT, lw=1.2)
+        area = 12 + 160 * table["links"] / table["links"].max()
+        axes.scatter(table["stated"], table["observed"], area, ACCENT, clip_on=False, zorder=3)
+        axes.set(xlim=(0, 1), ylim=(0, 1), xlabel="Stated probability", ylabel="Observed on test")
+        return _data_url(axes)
+
+
+@contextmanager
+def _chart() -> Iterator[Axes]:
+    with matplotlib.rc_context(STYLE):
+        yield Figure(figsize=(5, 3.3), layout="constrained").add_subplot()
+
+
+def _data_url(axes: Axes) -> str:
+    svg = io.BytesIO()
+    figure = axes.get_figure(root=True)
+    assert figure is not None
+    figure.savefig(svg, format="svg", metadata={"Date": None, "Creator": None})
+    return "data:image/svg+xml;base64," + base64.b64encode(svg.getvalue()).decode()
