@@ -1,0 +1,1 @@
+"""Decoders: each turns (entity, relation) into a vector that scores all answers in one product."""

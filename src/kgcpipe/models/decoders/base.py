@@ -1,0 +1,28 @@
+"""What every decoder offers."""
+
+import torch
+from torch import Tensor, nn
+
+from kgcpipe.settings.neural import DecoderSettings
+
+
+class Decoder(nn.Module):
+    """score(entity, relation, answer) = query(entity, relation) · answer + bias[answer]."""
+
+    bias: Tensor | None
+
+    def __init__(self, settings: DecoderSettings, width: int, num_entities: int) -> None:
+        super().__init__()
+        self.register_parameter("bias", None)
+
+    def query(self, entities: Tensor, relations: Tensor, dtype: torch.dtype) -> Tensor:
+        """[queries, width] in float32, as are the arguments. Large products may use `dtype`."""
+        raise NotImplementedError
+
+    def relation_query(self, entities: Tensor, answers: Tensor) -> Tensor:
+        """The vector whose product with a relation is the triple's score, where there is one."""
+        raise NotImplementedError
+
+    def cubed_norm(self, vectors: Tensor) -> Tensor:
+        """The N3 penalty of Lacroix et al. 2018, summed over the vectors."""
+        return vectors.abs().pow(3).sum()

@@ -1,0 +1,17 @@
+"""Decoders by their name in the settings."""
+
+from kgcpipe.models.decoders.base import Decoder
+from kgcpipe.models.decoders.bilinear import ComplEx, DistMult
+from kgcpipe.models.decoders.convolution import ConvE, InteractE
+from kgcpipe.settings.neural import NeuralSettings
+
+DECODERS: dict[str, type[Decoder]] = {
+    "distmult": DistMult,
+    "complex": ComplEx,
+    "conve": ConvE,
+    "interacte": InteractE,
+}
+
+
+def build_decoder(settings: NeuralSettings, num_entities: int) -> Decoder:
+    return DECODERS[settings.decoder.name](settings.decoder, settings.output_width, num_entities)

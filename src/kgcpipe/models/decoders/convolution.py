@@ -1,0 +1,90 @@
+"""ConvE (SE-KGC Eq. 12, CLGAT-KGC Eq. 17) and InteractE (CLGAT-KGC Eq. 18-20).
+
+They differ only in where each value lies in the image, and in whether the filter wraps around.
+Both are a table of positions, so the convolution is one row lookup and one matrix product.
+The batch is the last dimension throughout, which makes that lookup a copy of whole rows.
+"""
+
+from functools import cached_property
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+from numpy.lib.stride_tricks import sliding_window_view
+from torch import Tensor, nn
+
+from kgcpipe.models.decoders.base import Decoder
+from kgcpipe.models.layers import Activation, Dropout, xavier
+from kgcpipe.models.sparse import Selection
+from kgcpipe.settings.neural import DecoderSettings, image_shape
+
+
+class ConvE(Decoder):
+    circular = False
+    layout: Tensor  # [images, rows, columns] of positions in [entity; relation; 0]
+
+    def __init__(self, settings: DecoderSettings, width: int, num_entities: int) -> None:
+        super().__init__(settings, width, num_entities)
+        self.kernel = settings.kernel
+        rows, columns = image_shape(width)
+        self.register_buffer("layout", self.arrange(settings, width, rows, columns))
+        images, trimmed = len(self.layout), 0 if self.circular else self.kernel - 1
+        maps = settings.filters * images
+        self.input_activation = Activation(torch.positive, 1, settings.input_dropout)
+        self.filters = xavier(settings.filters, self.kernel**2)
+        self.map_activation = Activation(torch.relu, maps, settings.feature_dropout)
+        self.projection = xavier(width, maps * (rows - trimmed) * (columns - trimmed))
+        self.hidden_dropout = Dropout(settings.hidden_dropout)
+        self.output_activation = Activation(torch.relu, width, 0)
+        self.bias = nn.Parameter(torch.zeros(num_entities))
+
+    def arrange(self, settings: DecoderSettings, width: int, rows: int, columns: int) -> Tensor:
+        """Entity and relation values in turn, as in CompGCN's ConvE."""
+        return _pairs(torch.arange(width), torch.arange(width), rows, columns).view(
+            1, rows, columns
+        )
+
+    @cached_property
+    def patches(self) -> Selection:
+        """For each filter tap, image and place, the pixel that the tap reads."""
+        pixels = np.arange(self.layout.numel()).reshape(self.layout.shape)
+        if self.circular:
+            margin = (self.kernel // 2, (self.kernel - 1) // 2)
+            pixels = np.pad(pixels, [(0, 0), margin, margin], mode="wrap")
+        windows = sliding_window_view(pixels, (self.kernel, self.kernel), axis=(1, 2))
+        taps_first = windows.transpose(3, 4, 0, 1, 2).flatten()
+        return Selection(taps_first, self.layout.numel(), self.layout.device)
+
+    def query(self, entities: Tensor, relations: Tensor, dtype: torch.dtype) -> Tensor:
+        batch, maps = len(entities), len(self.filters) * len(self.layout)
+        values = F.pad(torch.cat([entities.T, relations.T]), (0, 0, 0, 1))
+        pixels = values.index_select(0, self.layout.flatten())
+        pixels = self.input_activation(pixels[:, None]).squeeze(1).to(dtype)
+        patches = self.patches.take(pixels).view(self.kernel**2, -1)
+        convolved = (self.filters.to(dtype) @ patches).view(1, maps, -1, batch)
+        # Dropout takes whole feature maps, as in both decoders' own papers.
+        features = self.map_activation(convolved, (1, maps, 1, batch)).view(-1, batch)
+        hidden = (self.projection.to(dtype) @ features).T.float().contiguous()
+        return self.output_activation(self.hidden_dropout(hidden))
+
+
+class InteractE(ConvE):
+    circular = True
+
+    def arrange(self, settings: DecoderSettings, width: int, rows: int, columns: int) -> Tensor:
+        """Random permutations (Eq. 18), each laid out like a chequerboard (Eq. 19)."""
+        images = torch.stack(
+            [
+                _pairs(torch.randperm(width), torch.randperm(width), rows, columns)
+                for _ in range(settings.permutations)
+            ]
+        )
+        images[:, 1::2] = images[:, 1::2].flip(3)
+        return images.flatten(2)
+
+
+def _pairs(entity: Tensor, relation: Tensor, rows: int, columns: int) -> Tensor:
+    """[rows, columns / 2, 2] positions. Pixels that are left over read the final 0."""
+    width = len(entity)
+    pairs = torch.stack([entity, width + relation], 1)
+    return F.pad(pairs, (0, 0, 0, rows * columns // 2 - width), value=2 * width).view(rows, -1, 2)

@@ -1,0 +1,74 @@
+"""The relational layer that CompGCN, SE-KGC (Eq. 8-11) and CLGAT-KGC (Eq. 3-11) share."""
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from kgcpipe.models.composition import COMPOSITIONS
+from kgcpipe.models.layers import Activation, Dropout, xavier
+from kgcpipe.models.message_graph import DIRECTIONS, MessageGraph
+from kgcpipe.settings.neural import EncoderSettings
+
+LEAKY_SLOPE = 0.2  # as in GAT
+
+
+class Head(nn.Module):
+    def __init__(self, settings: EncoderSettings, num_relations: int, width: int, out: int):
+        super().__init__()
+        self.composition = COMPOSITIONS[settings.composition](width)
+        self.matrices = xavier(DIRECTIONS, width, out)  # W_dir, CLGAT-KGC Eq. 5
+        ones = torch.ones(2 * num_relations + 1, width)
+        self.scale = nn.Parameter(ones) if settings.relation_enhancement else None  # w_r, Eq. 3
+        self.attention = xavier(out, 1) if settings.weights == "attention" else None  # W_T, Eq. 7
+        self.share = 1 / settings.heads  # Eq. 10
+
+    def forward(
+        self, graph: MessageGraph, entities: Tensor, relations: Tensor, kept: Tensor | None
+    ) -> Tensor:
+        """Σ weight · W_dir · φ, with W_dir applied after the sum: once an entity, not an edge."""
+        matrices = self.composition.project(self.matrices)
+        if self.attention is None:
+            weights = graph.degree_weights if kept is None else graph.degree_weights * kept
+        else:
+            vectors = (matrices @ self.attention).squeeze(2).index_select(0, graph.directions)
+            logits = self._logits(graph, entities, relations, vectors)
+            if kept is not None:
+                logits = logits.masked_fill(kept == 0, -torch.inf)
+            weights = graph.incoming.softmax(logits)  # Eq. 8
+        messages = self.composition.messages(graph, entities, relations, self.scale)
+        inboxes = graph.inbox.multiply(weights, messages).view(graph.num_entities, -1)
+        return inboxes @ (self.share * matrices.flatten(0, 1)).to(inboxes.dtype)  # Eq. 4, 9
+
+    def _logits(
+        self, graph: MessageGraph, entities: Tensor, relations: Tensor, vectors: Tensor
+    ) -> Tensor:
+        """Eq. 7 for each edge. `vectors` holds W_T · W_dir for each relation."""
+        table, constants = self.composition.logit_tables(relations, vectors)
+        if self.scale is not None:
+            table = table * self.scale
+        logits = graph.pairs.dots(entities, table.to(entities.dtype))
+        if constants is not None:
+            logits = logits + constants.index_select(0, graph.relations.columns)
+        return F.leaky_relu(logits, LEAKY_SLOPE).index_select(0, graph.inbox.columns)
+
+
+class RelationalLayer(nn.Module):
+    def __init__(self, settings: EncoderSettings, num_relations: int, width: int, out: int):
+        super().__init__()
+        self.heads = nn.ModuleList(
+            Head(settings, num_relations, width, out) for _ in range(settings.heads)
+        )
+        self.relation_matrix = xavier(width, out)  # SE-KGC Eq. 9, CLGAT-KGC Eq. 11
+        self.edge_dropout = Dropout(settings.edge_dropout)
+        channels = out if settings.batch_norm else None
+        self.activation = Activation(torch.tanh, channels, settings.dropout)
+
+    def forward(
+        self, graph: MessageGraph, entities: Tensor, relations: Tensor, kept: Tensor | None
+    ) -> tuple[Tensor, Tensor]:
+        """`kept` is 0 for each hidden edge and 1 for the others, in the graph's edge order."""
+        if self.training and self.edge_dropout.threshold:
+            kept = torch.ones_like(graph.degree_weights) if kept is None else kept
+            kept = self.edge_dropout(kept).masked_fill_(graph.is_loop, 1)
+        first, *others = (head(graph, entities, relations, kept) for head in self.heads)
+        return self.activation(sum(others, first)), relations @ self.relation_matrix

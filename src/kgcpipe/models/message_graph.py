@@ -1,0 +1,51 @@
+"""The expanded graph, arranged so that a message is built once for each (source, relation)."""
+
+from functools import cached_property
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from kgcpipe.datasets.dataset import Ids
+from kgcpipe.models.softmax import Segments
+from kgcpipe.models.sparse import Pattern, Selection
+
+DIRECTIONS = 3  # original, inverse, self-loop
+
+
+class MessageGraph:
+    """`edges` are the rows (source, relation, target) of `graph.expand`."""
+
+    def __init__(self, edges: Ids, num_entities: int, num_relations: int, device: torch.device):
+        self.num_entities, self.device = num_entities, device
+        relation_count = 2 * num_relations + 1
+        directions = np.arange(relation_count) // num_relations
+        self.directions = torch.as_tensor(directions, device=device)
+
+        # A slot is an entity's inbox for one direction. Edges are kept in slot order.
+        slots = edges[:, 2] * DIRECTIONS + directions[edges[:, 1]]
+        order = np.argsort(slots, kind="stable")
+        self.order = torch.as_tensor(order, device=device)
+        sources, relations, self._targets = edges[order].T
+        self._slots, self._outboxes = slots[order], sources * DIRECTIONS + directions[relations]
+        self.is_loop = torch.as_tensor(relations == 2 * num_relations, device=device)
+
+        pairs, pair_of_edge = np.unique(sources * relation_count + relations, return_inverse=True)
+        pair_sources, pair_relations = np.divmod(pairs, relation_count)
+        self.pairs = Pattern(pair_sources, pair_relations, (num_entities, relation_count), device)
+        self.sources = Selection(pair_sources, num_entities, device)
+        self.relations = Selection(pair_relations, relation_count, device)
+        shape = (num_entities * DIRECTIONS, len(pairs))
+        self.inbox = Pattern(self._slots, pair_of_edge, shape, device)
+
+    @cached_property
+    def incoming(self) -> Segments:
+        return Segments(self._targets, self.device)
+
+    @cached_property
+    def degree_weights(self) -> Tensor:
+        """CompGCN's 1 / √(edges out of the source · edges into the target), by direction, over 3."""
+        degrees = (
+            np.bincount(self._outboxes)[self._outboxes] * np.bincount(self._slots)[self._slots]
+        )
+        return torch.as_tensor(degrees**-0.5 / DIRECTIONS, dtype=torch.float32, device=self.device)

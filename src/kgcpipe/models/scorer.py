@@ -1,0 +1,75 @@
+"""A neural model as a scorer. The graph is encoded once, so scoring needs only the decoder."""
+
+from typing import Any, Self
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from kgcpipe.datasets.dataset import Ids
+from kgcpipe.models.decoders.base import Decoder
+from kgcpipe.models.decoders.catalogue import build_decoder
+from kgcpipe.models.network import Network, Vectors
+from kgcpipe.ranking.scorer import Scores
+from kgcpipe.settings.neural import NeuralSettings
+
+SCORER_TENSORS = ("entity_vectors", "relation_vectors", "decoder.")
+_DECODED_AT_ONCE = 256  # bounds a convolution's feature maps
+
+
+class NeuralScorer:
+    def __init__(self, decoder: Decoder, vectors: Vectors) -> None:
+        self._decoder, self._vectors = decoder.eval(), vectors
+
+    @classmethod
+    def of(cls, network: Network) -> Self:
+        return cls(network.decoder, network.vectors())
+
+    @classmethod
+    def restore(cls, settings: dict[str, Any], arrays: dict[str, np.ndarray]) -> Self:
+        tensors = {name.removeprefix("decoder."): torch.from_numpy(a) for name, a in arrays.items()}
+        vectors = Vectors(tensors.pop("entity_vectors"), tensors.pop("relation_vectors"))
+        with torch.random.fork_rng(devices=[]):
+            decoder = build_decoder(NeuralSettings.model_validate(settings), len(vectors.entities))
+        decoder.load_state_dict(tensors)
+        return cls(decoder, vectors)
+
+    @torch.no_grad()
+    def scores(self, entities: Ids, relations: Ids) -> Scores:
+        scores = self._queries(entities, relations) @ self._vectors.entities.T
+        if self._decoder.bias is not None:
+            scores += self._decoder.bias
+        return scores.cpu().numpy()
+
+    @torch.no_grad()
+    def pair_scores(self, entities: Ids, relations: Ids, answers: Ids) -> Scores:
+        """The score of one given answer to each query."""
+        answer_ids = self._ids(answers)
+        scores = (self._queries(entities, relations) * self._vectors.entities[answer_ids]).sum(1)
+        if self._decoder.bias is not None:
+            scores += self._decoder.bias[answer_ids]
+        return scores.cpu().numpy()
+
+    def _ids(self, ids: Ids) -> Tensor:
+        return torch.tensor(np.ascontiguousarray(ids), device=self._vectors.entities.device)
+
+    def _queries(self, entities: Ids, relations: Ids) -> Tensor:
+        table, relation_table = self._vectors
+        if not len(entities):
+            return table[:0]
+        parts = (self._ids(ids).split(_DECODED_AT_ONCE) for ids in (entities, relations))
+        return torch.cat(
+            [
+                self._decoder.query(table[entity], relation_table[relation], torch.float32)
+                for entity, relation in zip(*parts, strict=True)
+            ]
+        )
+
+
+def network_arrays(network: Network) -> dict[str, np.ndarray]:
+    """What a run stores: the weights, and the encoded vectors that scoring starts from."""
+    entities, relations = network.vectors()
+    tensors = {**network.state_dict(), "entity_vectors": entities, "relation_vectors": relations}
+    if network.is_shallow:  # the table is its own encoding
+        del tensors["entities"]
+    return {name: tensor.cpu().numpy() for name, tensor in tensors.items()}

@@ -1,0 +1,125 @@
+"""Sparse products whose gradients are sparse products too, so that nothing scatters."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+from scipy import sparse
+from torch import Tensor
+
+from kgcpipe.datasets.dataset import Ids
+from kgcpipe.models.fusion import fusable
+
+_LONG_ROW = 512
+
+
+class Pattern:
+    """The positions of a sparse matrix's entries. `rows` must be sorted; repeats are allowed."""
+
+    def __init__(self, rows: Ids, columns: Ids, shape: tuple[int, int], device: torch.device):
+        self.shape, self.device = shape, device
+        self.rows, self.columns = self._tensor(rows), self._tensor(columns)
+        offsets = np.searchsorted(rows, np.arange(shape[0] + 1, dtype=rows.dtype))
+        self.offsets = self._tensor(offsets)
+        # One thread sums a row. Where most rows are long, they are summed in pieces.
+        self._pieces: tuple[Tensor, Pattern] | None = None
+        if len(rows) > _LONG_ROW * shape[0]:
+            cuts = np.union1d(offsets, np.arange(0, len(rows), _LONG_ROW))
+            pieces = np.arange(len(cuts) - 1)
+            joins = Pattern(rows[cuts[:-1]], pieces, (shape[0], len(pieces)), device)
+            self._pieces = self._tensor(cuts), joins
+
+    def _tensor(self, indices: Ids) -> Tensor:
+        return torch.as_tensor(indices, dtype=torch.int32, device=self.device)
+
+    @cached_property
+    def transposed(self) -> tuple["Pattern", Tensor]:
+        """The transposed pattern, and the position here of each of its entries."""
+        arrays = (np.arange(len(self.rows)), self.columns.cpu(), self.offsets.cpu())
+        flipped = sparse.csr_array(arrays, shape=self.shape).tocsc().tocoo()
+        pattern = Pattern(flipped.col, flipped.row, self.shape[::-1], self.device)
+        return pattern, self._tensor(flipped.data)
+
+    def sum(self, dense: Tensor, values: Tensor | None = None) -> Tensor:
+        """matrix @ dense without a gradient. Entries are `values`, or ones."""
+        offsets, joins = self._pieces or (self.offsets, None)
+        summed = F.embedding_bag(
+            self.columns,
+            dense.detach().contiguous(),
+            offsets,
+            mode="sum",
+            per_sample_weights=None if values is None else values.detach().to(dense.dtype),
+            include_last_offset=True,
+        )
+        return joins.sum(summed) if joins else summed
+
+    def transposed_sum(self, dense: Tensor, values: Tensor | None = None) -> Tensor:
+        pattern, order = self.transposed
+        return pattern.sum(dense, None if values is None else values.index_select(0, order))
+
+    def multiply(self, values: Tensor, dense: Tensor) -> Tensor:
+        """matrix @ dense, differentiable in both."""
+        return _Product.apply(self, values, dense)
+
+    def dots(self, left: Tensor, right: Tensor) -> Tensor:
+        """left @ rightᵀ at the pattern's entries only, in float32."""
+        return _Dots.apply(self, left, right)
+
+
+class Selection(Pattern):
+    """The matrix that picks row `index[i]` of its operand as row i."""
+
+    def __init__(self, index: Ids, size: int, device: torch.device) -> None:
+        super().__init__(np.arange(len(index)), index, (len(index), size), device)
+
+    def take(self, dense: Tensor) -> Tensor:
+        return _Take.apply(self, dense)
+
+
+@fusable
+def _dots(left: Tensor, rows: Tensor, right: Tensor, columns: Tensor) -> Tensor:
+    if not torch.compiler.is_compiling():  # this kernel, too, never stores the gathered rows
+        return torch.ops.aten._embedding_bag_per_sample_weights_backward(
+            left.float(), right.float(), columns, rows, rows, 0
+        )
+    return (left[rows].float() * right[columns].float()).sum(1)
+
+
+class _Product(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, pattern: Pattern, values: Tensor, dense: Tensor) -> Tensor:
+        ctx.pattern = pattern
+        ctx.save_for_backward(values, dense if values.requires_grad else None)
+        return pattern.sum(dense, values)
+
+    @staticmethod
+    def backward(ctx: Any, grad: Tensor) -> tuple[None, Tensor | None, Tensor]:
+        pattern, (values, dense), grad = ctx.pattern, ctx.saved_tensors, grad.contiguous()
+        of_values = None if dense is None else pattern.dots(grad, dense.detach())
+        return None, of_values, pattern.transposed_sum(grad, values)
+
+
+class _Dots(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, pattern: Pattern, left: Tensor, right: Tensor) -> Tensor:
+        ctx.pattern = pattern
+        ctx.save_for_backward(left, right)
+        return _dots(left.detach(), pattern.rows, right.detach(), pattern.columns)
+
+    @staticmethod
+    def backward(ctx: Any, grad: Tensor) -> tuple[None, Tensor, Tensor]:
+        left, right = ctx.saved_tensors
+        return None, ctx.pattern.sum(right, grad), ctx.pattern.transposed_sum(left, grad)
+
+
+class _Take(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, selection: Selection, dense: Tensor) -> Tensor:
+        ctx.selection = selection
+        return dense.index_select(0, selection.columns)
+
+    @staticmethod
+    def backward(ctx: Any, grad: Tensor) -> tuple[None, Tensor]:
+        return None, ctx.selection.transposed_sum(grad)

@@ -1,0 +1,100 @@
+# The built-in models. A definition applies in this order: what it `extends`, its own keys,
+# `by_size` for the graph's size class, then the chosen entry of `recipes` in the same way.
+
+frequency:
+  kind: frequency
+
+complex: # Chen et al. 2021: ComplEx with N3 and relation prediction. dim is twice the rank.
+  init_scale: 0.001
+  decoder: {name: complex}
+  train: {examples: triples, optimizer: adagrad, learning_rate: 0.1}
+  recipes:
+    paper:
+      dim: 2000
+      train: {epochs: 200, patience: 200, batch_size: 100, n3: 0.1, relation_prediction: 0.05}
+      by_size:
+        fb15k-237:
+          train: {batch_size: 1000, n3: 0.05, relation_prediction: 4}
+    fast:
+      by_size:
+        tiny:
+          dim: 1000
+          train: {epochs: 60, patience: 15, batch_size: 200, n3: 0.005, relation_prediction: 0.5}
+        small:
+          dim: 512
+          train: {epochs: 40, patience: 8, batch_size: 1000, n3: 0.03, relation_prediction: 0.5}
+        sparse:
+          dim: 256
+          train: {epochs: 25, patience: 5, batch_size: 500, negatives: 4096, learning_rate: 0.2, n3: 0.1, relation_prediction: 0.05}
+        dense:
+          dim: 512
+          train: {epochs: 20, patience: 5, batch_size: 1000, negatives: 1024, n3: 0.05, relation_prediction: 4}
+        huge:
+          dim: 128
+          train: {epochs: 10, patience: 3, batch_size: 1000, negatives: 2048, learning_rate: 0.2, n3: 0.05, relation_prediction: 0.5, valid_triples: 1000}
+
+compgcn: # Vashishth et al. 2020
+  encoder: {layers: 1, composition: mult}
+  decoder: {name: conve}
+  recipes:
+    paper:
+      dim: 100
+      encoder: {width: 200, edge_dropout: 0.1, dropout: 0.3}
+      decoder: {filters: 200, kernel: 7, feature_dropout: 0.3, hidden_dropout: 0.3}
+      train: {epochs: 500, patience: 25, batch_size: 128, loss: bce, label_smoothing: 0.1}
+    fast:
+      dim: 100
+      encoder: {width: 200, dropout: 0.1}
+      decoder: {filters: 32, kernel: 3, feature_dropout: 0.1, hidden_dropout: 0.1}
+      train: {epochs: 40, patience: 10, batch_size: 1024, learning_rate: 0.01, label_smoothing: 0.1, schedule: linear}
+      by_size:
+        tiny:
+          train: {epochs: 60, patience: 60, batch_size: 256}
+        huge:
+          dim: 32
+          encoder: {width: 32}
+          train: {epochs: 10, batch_size: 8192, negatives: 4096, valid_triples: 1000}
+
+se-kgc-concat:
+  extends: compgcn
+  features: {combine: concat, attention_dropout: 0.1}
+  recipes:
+    paper:
+      dim: 200
+      encoder: {dropout: 0.2}
+      decoder: {feature_dropout: 0.2, hidden_dropout: 0.2}
+      train: {label_smoothing: 0}
+
+se-kgc-attention:
+  extends: se-kgc-concat
+  features: {combine: attention}
+
+se-kgc-replace:
+  extends: se-kgc-concat
+  features: {combine: replace}
+
+clgat:
+  extends: compgcn
+  encoder: {width: null, composition: sub, weights: attention, relation_enhancement: true}
+  decoder: {name: interacte}
+  contrast: {alpha: 0.4, beta: 0.6}
+  recipes:
+    paper:
+      dim: 200
+      encoder: {edge_dropout: 0, dropout: 0.4}
+      decoder: {filters: 96, kernel: 11, permutations: 4, input_dropout: 0.2, feature_dropout: 0.2, hidden_dropout: 0.3}
+      contrast: {scale: 0.00001}
+      train: {epochs: 1000, patience: 50, batch_size: 256, learning_rate: 0.0005}
+      by_size:
+        fb15k-237:
+          encoder: {heads: 2}
+          decoder: {kernel: 9, permutations: 1, feature_dropout: 0.5, hidden_dropout: 0.5}
+          train: {batch_size: 1024, learning_rate: 0.001}
+    fast:
+      dim: 200
+      contrast: {scale: 0.1}
+      by_size:
+        huge: {dim: 32}
+
+rerank:
+  kind: rerank

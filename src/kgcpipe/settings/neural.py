@@ -1,0 +1,143 @@
+"""Settings of a neural model: entity features → encoder → decoder, and how it is trained."""
+
+import math
+from typing import Annotated, Literal, Self
+
+from pydantic import (
+    AfterValidator,
+    Field,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    model_validator,
+)
+
+from kgcpipe.errors import nearest
+from kgcpipe.graph.catalogue import MOTIFS
+from kgcpipe.settings.base import Settings
+
+
+def _in_catalogue_order(motifs: list[str]) -> list[str]:
+    for motif in motifs:
+        if motif not in MOTIFS:
+            raise ValueError(
+                f"unknown motif '{motif}'; did you mean '{nearest(motif, MOTIFS)[0]}'?"
+            )
+    return [motif for motif in MOTIFS if motif in motifs]
+
+
+Motifs = Annotated[list[str], Field(min_length=1), AfterValidator(_in_catalogue_order)]
+Rate = Annotated[float, Field(ge=0, le=0.99)]
+
+
+class FeatureSettings(Settings):
+    combine: Literal["plain", "attention", "replace", "concat"] = "plain"  # SE-KGC Eq. 4-6
+    motifs: Motifs = Field(default_factory=lambda: list(MOTIFS))
+    attention_dropout: Rate = 0.0
+
+
+class EncoderSettings(Settings):
+    layers: NonNegativeInt = 0
+    width: PositiveInt | None = None  # None: the same as `dim`
+    composition: Literal["sub", "mult", "corr"] = "mult"
+    weights: Literal["degree", "attention"] = "degree"
+    heads: PositiveInt = 1
+    relation_enhancement: bool = False
+    batch_norm: bool = True
+    edge_dropout: Rate = 0.0
+    dropout: Rate = 0.0
+
+
+class DecoderSettings(Settings):
+    name: Literal["distmult", "complex", "conve", "interacte"] = "distmult"
+    filters: PositiveInt = 32
+    kernel: PositiveInt = 3
+    permutations: PositiveInt = 1
+    input_dropout: Rate = 0.0
+    feature_dropout: Rate = 0.0
+    hidden_dropout: Rate = 0.0
+
+
+class ContrastSettings(Settings):
+    alpha: NonNegativeFloat = 0.0  # CLGAT-KGC Eq. 22: hierarchical neighbours
+    beta: NonNegativeFloat = 0.0  # Eq. 22: prototypes
+    omega: NonNegativeFloat = 0.5  # Eq. 14
+    temperature: PositiveFloat = 0.3
+    clusters: PositiveInt = 20
+    scale: NonNegativeFloat = 1.0
+
+
+class TrainSettings(Settings):
+    epochs: PositiveInt = 100
+    patience: PositiveInt = 10
+    batch_size: Annotated[int, Field(ge=2)] = 512
+    negatives: Literal["all"] | PositiveInt = "all"
+    examples: Literal["queries", "triples"] = "queries"
+    loss: Literal["bce", "cross-entropy"] = "cross-entropy"
+    label_smoothing: Rate = 0.0
+    n3: NonNegativeFloat = 0.0
+    relation_prediction: NonNegativeFloat = 0.0
+    hide_batch_edges: bool = False
+    optimizer: Literal["adam", "adagrad"] = "adam"
+    learning_rate: PositiveFloat = 0.001
+    weight_decay: NonNegativeFloat = 0.0
+    schedule: Literal["constant", "linear"] = "constant"
+    valid_triples: PositiveInt = 5000
+    precision: Literal["auto", "bfloat16", "float32"] = "auto"
+    compile: Literal["auto"] | bool = "auto"
+
+
+def image_shape(width: int) -> tuple[int, int]:
+    """The near-square image that holds two vectors of this width: 20 × 20 for 200.
+
+    Both sides are even, so that a chequer pattern also alternates across the edges.
+    """
+    columns = 2 * math.ceil(math.sqrt(width / 2))
+    return 2 * math.ceil(width / columns), columns
+
+
+class NeuralSettings(Settings):
+    kind: Literal["neural"] = "neural"
+    dim: PositiveInt = 200
+    init_scale: PositiveFloat | None = None  # None: Xavier
+    features: FeatureSettings = FeatureSettings()
+    encoder: EncoderSettings = EncoderSettings()
+    decoder: DecoderSettings = DecoderSettings()
+    contrast: ContrastSettings = ContrastSettings()
+    train: TrainSettings = TrainSettings()
+
+    @property
+    def motifs(self) -> list[str]:
+        return [] if self.features.combine == "plain" else self.features.motifs
+
+    @property
+    def input_width(self) -> int:
+        return 2 * self.dim if self.features.combine == "concat" else self.dim
+
+    @property
+    def output_width(self) -> int:
+        return (self.encoder.width or self.dim) if self.encoder.layers else self.input_width
+
+    @model_validator(mode="after")
+    def _parts_fit(self) -> Self:
+        width, decoder, train = self.output_width, self.decoder, self.train
+        side = min(image_shape(width))
+        if decoder.name in ("conve", "interacte") and decoder.kernel > side:
+            raise ValueError(f"decoder.kernel can be at most {side} at width {width}")
+        if decoder.name == "complex" and width % 2:
+            raise ValueError(f"the complex decoder needs an even width, not {width}")
+        if self.contrast.alpha and width != self.input_width:
+            raise ValueError(
+                f"contrast.alpha compares the encoder's input ({self.input_width} wide) with its "
+                f"output ({width} wide); set encoder.width to {self.input_width}"
+            )
+        if train.relation_prediction and decoder.name not in ("complex", "distmult"):
+            raise ValueError("train.relation_prediction needs the complex or distmult decoder")
+        if train.loss == "bce" and train.examples == "triples" and train.negatives == "all":
+            raise ValueError(
+                "train.loss bce labels all answers at once; set train.examples: queries"
+            )
+        if train.weight_decay and train.optimizer != "adam":
+            raise ValueError("train.weight_decay needs train.optimizer: adam")
+        return self

@@ -1,0 +1,89 @@
+"""Training examples, resident on the device, and the batches made from them."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from kgcpipe.models.network import TrainingGraph
+from kgcpipe.ranking.answers import AnswerIndex
+from kgcpipe.settings.neural import TrainSettings
+from kgcpipe.training.losses import Positives
+
+
+class Batch(NamedTuple):
+    entities: Tensor
+    relations: Tensor
+    answers: Tensor  # one true answer to each query
+    positives: Positives  # columns are entities, or places in [answers; negatives]
+    negatives: Tensor | None  # None: all entities
+    correction: Tensor | None  # −log of how often sampling brings each of [answers; negatives]
+    kept: Tensor | None  # 0 for each edge that states one of the positives, else 1
+
+
+class Examples:
+    """An example is a query with all its answers, or one triple in one direction.
+
+    All batches have one size, which batch norm, compiled code and CUDA graphs need: the last
+    is filled up from the start of the epoch.
+    """
+
+    def __init__(self, settings: TrainSettings, graph: TrainingGraph, device: torch.device):
+        self._settings, self._device = settings, device
+        self._num_entities, self._num_edges = graph.num_entities, len(graph.edges)
+        index = AnswerIndex(graph.triples, graph.num_entities, graph.num_relations)
+        entities, relations, answers = graph.edges[index.order].T
+        starts, counts = np.arange(len(answers)), np.ones_like(answers)
+        if settings.examples == "queries":
+            starts, counts = np.unique(index.spans(entities, relations)[0], return_counts=True)
+        columns = np.stack([entities[starts], relations[starts], starts, counts])
+        self._examples = torch.as_tensor(columns, device=device)
+        self._answers = torch.as_tensor(index.answers, device=device)
+        self._edge_of = torch.as_tensor(index.order, device=device)
+
+        self.batch_size = min(settings.batch_size, len(starts))
+        self.steps = math.ceil(len(starts) / self.batch_size)
+        # Asking a GPU for a batch's number of answers would wait for it, so it gets the most.
+        most = int(np.sort(counts)[-self.batch_size :].sum())
+        self._capacity = most if device.type == "cuda" else None
+
+        self.negatives = 0 if settings.negatives == "all" else settings.negatives
+        chances = np.bincount(answers, np.repeat(1 / counts, counts), graph.num_entities)
+        expected = self.batch_size * chances / len(starts) + self.negatives / graph.num_entities
+        self._expected = torch.as_tensor(expected, dtype=torch.float32, device=device)
+
+    def shuffle(self, seed: int, epoch: int) -> Tensor:
+        """[steps, batch size] example numbers."""
+        order = np.random.default_rng([seed, epoch]).permutation(self._examples.shape[1])
+        return torch.as_tensor(np.resize(order, (self.steps, self.batch_size)), device=self._device)
+
+    def batch(self, examples: Tensor) -> Batch:
+        entities, relations, starts, counts = self._examples.index_select(1, examples)
+        drawn = starts + torch.randint_like(starts, 2**62) % counts
+        answers = self._answers[drawn]
+        negatives = correction = kept = None
+        if self.negatives:
+            places = drawn
+            positives = Positives.one_each(torch.arange(len(answers), device=self._device))
+            negatives = torch.randint(self._num_entities, (self.negatives,), device=self._device)
+            correction = -self._expected[torch.cat([answers, negatives])].log()
+        else:
+            places, positives = self._all_answers(starts, counts)
+        if self._settings.hide_batch_edges:
+            edges, both = self._edge_of[places], len(self._answers)
+            kept = torch.ones(self._num_edges, device=self._device)
+            kept.index_fill_(0, torch.cat([edges, (edges + both // 2) % both]), 0)
+        return Batch(entities, relations, answers, positives, negatives, correction, kept)
+
+    def _all_answers(self, starts: Tensor, counts: Tensor) -> tuple[Tensor, Positives]:
+        ends = counts.cumsum(0)
+        slots = torch.arange(self._capacity or int(ends[-1]), device=self._device)
+        weights = (slots < ends[-1]).float()
+        slots = slots % ends[-1]  # padding repeats real answers, at weight 0
+        rows = torch.searchsorted(ends, slots, right=True)
+        places = slots + (starts + counts - ends)[rows]
+        if self._settings.loss == "cross-entropy":
+            weights /= counts[rows]
+        return places, Positives(rows, self._answers[places], weights)

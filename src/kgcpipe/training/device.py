@@ -1,0 +1,76 @@
+"""Where and in which precision training runs."""
+
+import ctypes
+import getpass
+import logging
+import os
+import platform
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import cycle
+from pathlib import Path
+
+import torch
+from filelock import FileLock, Timeout
+
+from kgcpipe.errors import KgcError
+from kgcpipe.machine import usable_cores
+
+log = logging.getLogger(__name__)
+
+_M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4  # malloc.h
+
+
+def prepare_cpu(threads: int | None) -> None:
+    torch.set_flush_denormal(True)  # a sharp softmax is full of them, and they are slow
+    torch.set_num_threads(usable_cores(threads))
+    if platform.libc_ver()[0] == "glibc":
+        # Keep freed memory: otherwise every large tensor of every step is page-faulted anew.
+        libc = ctypes.CDLL(None)
+        libc.mallopt(_M_MMAP_MAX, 0)
+        libc.mallopt(_M_TRIM_THRESHOLD, -1)
+
+
+def has_fast_bfloat16(device: torch.device) -> bool:
+    if device.type == "cuda":
+        return torch.cuda.get_device_capability(device) >= (8, 0)
+    return torch.cpu._is_avx512_bf16_supported()
+
+
+@contextmanager
+def claim_device(name: str) -> Iterator[torch.device]:
+    """The device for the setting `device`. Local jobs each get a card of their own."""
+    cards = 0 if name == "cpu" else torch.cuda.device_count()
+    if name in ("auto", "cpu") and not cards:
+        yield torch.device("cpu")
+        return
+    _, _, number = name.partition(":")
+    if int(number or 0) >= cards:
+        raise KgcError(f"device is '{name}', but torch sees {cards} CUDA devices; use device: auto")
+    with claim_card([int(number)] if number else list(range(cards))) as card:
+        with torch.cuda.device(card):
+            yield torch.device("cuda", card)
+
+
+@contextmanager
+def claim_card(cards: list[int]) -> Iterator[int]:
+    """Wait until one of these cards is free of this user's other trainings, and hold it."""
+    if "SLURM_JOB_ID" in os.environ and len(cards) == 1:  # Slurm has chosen it for this job
+        yield cards[0]
+        return
+    visible = os.environ.get("CUDA_VISIBLE_DEVICES")
+    for attempt, card in enumerate(cycle(cards)):
+        name = visible.split(",")[card].strip() if visible else card
+        lock = FileLock(Path(tempfile.gettempdir(), f"kgcpipe-{getpass.getuser()}-gpu-{name}.lock"))
+        if attempt == len(cards):
+            log.info("Waiting for a free GPU")
+        try:
+            held = lock.acquire(blocking=False)
+        except Timeout:
+            time.sleep(0 if attempt < len(cards) else 0.2)
+            continue
+        with held:
+            yield card
+        return

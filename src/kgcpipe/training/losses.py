@@ -1,0 +1,105 @@
+"""Losses over all candidates from a list of positives, with no dense labels.
+
+Both have the gradient (prediction − label) in the logits. It is formed in place in the forward
+pass, so that a step holds one or two [queries, candidates] matrices and passes over them little.
+"""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from kgcpipe.models.fusion import fusable
+
+
+class Positives(NamedTuple):
+    """Entries of the label matrix. An entry of weight 0 is padding."""
+
+    rows: Tensor
+    columns: Tensor
+    weights: Tensor
+
+    @classmethod
+    def one_each(cls, columns: Tensor) -> "Positives":
+        rows = torch.arange(len(columns), device=columns.device)
+        return cls(rows, columns, torch.ones(len(columns), device=columns.device))
+
+
+# From logits: Σ log-partition, the predictions, and the number of terms to average over.
+Link = Callable[[Tensor], tuple[Tensor, Tensor, int]]
+
+
+def cross_entropy(logits: Tensor) -> tuple[Tensor, Tensor, int]:
+    """Softmax over the candidates. The positives' weights must sum to 1 in each row."""
+    shares = torch.softmax(logits, 1)
+    partition = logits.amax(1).float() - shares.amax(1).float().log()
+    return partition.sum(), shares, len(logits)
+
+
+@fusable
+def _sigmoids(logits: Tensor) -> tuple[Tensor, Tensor]:
+    return F.softplus(logits).sum(1).float().sum(), torch.sigmoid(logits)
+
+
+def binary_cross_entropy(logits: Tensor) -> tuple[Tensor, Tensor, int]:
+    """SE-KGC Eq. 13 and 14, CLGAT-KGC Eq. 21."""
+    return *_sigmoids(logits), logits.numel()
+
+
+LINKS: dict[str, Link] = {"cross-entropy": cross_entropy, "bce": binary_cross_entropy}
+
+
+def candidate_loss(
+    link: Link,
+    queries: Tensor,
+    candidates: Tensor,
+    positives: Positives,
+    dtype: torch.dtype,
+    bias: Tensor | None = None,
+    smoothing: float = 0.0,
+) -> Tensor:
+    """The mean loss of the logits queries · candidatesᵀ + bias, with products in `dtype`.
+
+    Labels are (1 − smoothing) · positives + smoothing / number of candidates.
+    """
+    return _Loss.apply(queries.to(dtype), candidates.to(dtype), bias, link, positives, smoothing)
+
+
+class _Loss(torch.autograd.Function):
+    @staticmethod
+    def forward(
+        ctx: Any,
+        queries: Tensor,
+        candidates: Tensor,
+        bias: Tensor | None,
+        link: Link,
+        positives: Positives,
+        smoothing: float,
+    ) -> Tensor:
+        logits = F.linear(queries, candidates, None if bias is None else bias.to(queries.dtype))
+        total, errors, ctx.terms = link(logits)
+        places = positives.rows * len(candidates) + positives.columns
+        labels = (1 - smoothing) * positives.weights
+        total = total - (labels * logits.view(-1)[places]).sum()
+        if smoothing:
+            total -= smoothing * logits.mean(1).float().sum()
+            errors -= smoothing / len(candidates)
+        errors.view(-1).index_add_(0, places, -labels.to(errors.dtype))
+        ctx.save_for_backward(queries, candidates, errors)
+        return total / ctx.terms
+
+    @staticmethod
+    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
+        queries, candidates, errors = ctx.saved_tensors
+        scale = grad / ctx.terms
+        wanted = ctx.needs_input_grad
+        return (
+            errors @ candidates * scale,
+            errors.T @ (queries * scale) if wanted[1] else None,
+            errors.sum(0).float() * scale if wanted[2] else None,
+            None,
+            None,
+            None,
+        )

@@ -1,0 +1,77 @@
+"""The loss of one batch: CLGAT-KGC Eq. 22, with ComplEx's N3 and relation prediction."""
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from kgcpipe.models.network import Network, Vectors
+from kgcpipe.settings.neural import NeuralSettings
+from kgcpipe.training.batches import Batch
+from kgcpipe.training.contrast import Contrast
+from kgcpipe.training.losses import LINKS, candidate_loss
+
+
+class Objective(nn.Module):
+    def __init__(self, network: Network, settings: NeuralSettings, dtype: torch.dtype) -> None:
+        super().__init__()
+        self.network, self.settings, self.dtype = network, settings.train, dtype
+        self.contrast = None
+        if settings.contrast.scale and (settings.contrast.alpha or settings.contrast.beta):
+            self.contrast = Contrast(
+                settings.contrast, len(network.entities), settings.output_width
+            )
+        # With sampled negatives, a step of a shallow model touches few rows of its table.
+        self.has_sparse_gradient = (
+            network.is_shallow
+            and self.contrast is None
+            and settings.train.negatives != "all"
+            and settings.train.optimizer == "adagrad"
+            and network.entities.is_cpu
+        )
+
+    def start_epoch(self) -> None:
+        if self.contrast and self.contrast.settings.beta:
+            self.contrast.cluster(self.network.vectors().entities)
+
+    def forward(self, batch: Batch) -> Tensor:
+        settings, decoder, size = self.settings, self.network.decoder, len(batch.entities)
+        inputs, outputs = self.network.encode(self.dtype, batch.kept)
+        relations = outputs.relations.index_select(0, batch.relations)
+        if batch.negatives is None:
+            rows = self._rows(outputs.entities, batch.entities, batch.answers)
+            entities, answers = rows.split(size)
+            candidates, bias = outputs.entities, decoder.bias
+        else:
+            sampled = torch.cat([batch.answers, batch.negatives])
+            rows = self._rows(outputs.entities, batch.entities, sampled)
+            entities, candidates = rows.split([size, len(sampled)])
+            answers, bias = candidates[:size], batch.correction
+            if decoder.bias is not None:
+                bias = bias + decoder.bias.index_select(0, sampled)
+
+        queries = decoder.query(entities, relations, self.dtype)
+        link, smoothing = LINKS[settings.loss], settings.label_smoothing
+        loss = candidate_loss(
+            link, queries, candidates, batch.positives, self.dtype, bias, smoothing
+        )
+        if settings.n3:
+            cubes = sum(decoder.cubed_norm(part) for part in (entities, relations, answers))
+            loss = loss + settings.n3 * cubes / size
+        if settings.relation_prediction:
+            guesses = decoder.relation_query(entities, answers).to(self.dtype)
+            logits = guesses @ outputs.relations.to(self.dtype).T
+            loss = loss + settings.relation_prediction * F.cross_entropy(
+                logits.float(), batch.relations
+            )
+        if self.contrast:
+            encoded = Vectors(entities, outputs.relations)
+            loss = loss + self.contrast(
+                batch.entities, encoded, inputs, batch.negatives, self.dtype
+            )
+        return loss
+
+    def _rows(self, table: Tensor, *ids: Tensor) -> Tensor:
+        # One lookup for all, since each lookup's gradient is as large as the table.
+        if self.has_sparse_gradient:
+            return F.embedding(torch.cat(ids), table, sparse=True)
+        return table.index_select(0, torch.cat(ids)).float()

@@ -1,0 +1,124 @@
+"""One optimisation step, and all the state that the next step depends on."""
+
+import torch
+from torch import Tensor
+
+from kgcpipe.models.fusion import set_fusion
+from kgcpipe.models.network import Network, TrainingGraph
+from kgcpipe.settings.neural import NeuralSettings
+from kgcpipe.training.batches import Examples
+from kgcpipe.training.device import has_fast_bfloat16
+from kgcpipe.training.objective import Objective
+
+_WARM_UP = 0.05  # the share of a linear schedule over which the rate rises
+_EAGER_STEPS = 3  # before a CUDA graph is captured, lazy set-up and compilation must be over
+_COMPILE_FROM = 2e10  # logits in a whole run, from where compiling pays for its own time
+
+
+class Trainer:
+    def __init__(
+        self, settings: NeuralSettings, graph: TrainingGraph, seed: int, device: torch.device
+    ) -> None:
+        torch.manual_seed(seed)
+        train = self.settings = settings.train
+        self.seed, self.device = seed, device
+        self.examples = Examples(train, graph, device)
+        self.network = Network(settings, graph, device)
+        automatic = train.precision == "auto" and has_fast_bfloat16(device)
+        self.dtype = torch.bfloat16 if automatic or train.precision == "bfloat16" else torch.float32
+        self.objective = Objective(self.network, settings, self.dtype).to(device)
+        self.optimizer = self._optimizer()
+
+        self.total_steps = train.epochs * self.examples.steps
+        logits = self.total_steps * self.examples.batch_size * graph.num_entities
+        self.compiles = logits >= _COMPILE_FROM if train.compile == "auto" else train.compile
+        # A captured Adagrad step would keep the rate that it was captured with.
+        self._captures = device.type == "cuda" and (
+            train.optimizer == "adam" or train.schedule == "constant"
+        )
+        self._steps_here = 0
+        self._captured: tuple[torch.cuda.CUDAGraph, Tensor, Tensor] | None = None
+
+    def _optimizer(self) -> torch.optim.Optimizer:
+        train, parameters = self.settings, self.network.parameters()
+        if train.optimizer == "adagrad":
+            fused = self.device.type == "cpu" and not self.objective.has_sparse_gradient
+            return torch.optim.Adagrad(parameters, train.learning_rate, fused=fused or None)
+        on_gpu = self.device.type == "cuda"
+        rate = (
+            torch.tensor(train.learning_rate, device=self.device) if on_gpu else train.learning_rate
+        )
+        return torch.optim.AdamW(
+            parameters, rate, weight_decay=train.weight_decay, fused=True, capturable=on_gpu
+        )
+
+    def step(self, examples: Tensor, number: int) -> Tensor:
+        """Take step `number` (from 0) on a row of `Examples.shuffle`. Returns the loss."""
+        self._set_rate(number)
+        if not self.objective.training or not self.network.training:
+            self.objective.train()
+        set_fusion(self.compiles)
+        try:
+            return self._replay(examples) if self._captures else self._update(examples)
+        finally:
+            self.compiles = set_fusion(False)
+
+    def _set_rate(self, number: int) -> None:
+        if self.settings.schedule == "constant":
+            return
+        done = (number + 0.5) / self.total_steps
+        rate = self.settings.learning_rate * min(done / _WARM_UP, (1 - done) / (1 - _WARM_UP))
+        (group,) = self.optimizer.param_groups
+        group["lr"] = group["lr"].fill_(rate) if isinstance(group["lr"], Tensor) else rate
+
+    def _update(self, examples: Tensor) -> Tensor:
+        self.optimizer.zero_grad()
+        loss = self.objective(self.examples.batch(examples))
+        loss.backward()
+        with torch.sparse.check_sparse_tensor_invariants(False):  # Adagrad warns unless told
+            self.optimizer.step()
+        return loss.detach()
+
+    def _replay(self, examples: Tensor) -> Tensor:
+        """`_update` as one CUDA graph, so that a step costs one launch."""
+        self._steps_here += 1
+        if self._steps_here <= _EAGER_STEPS:
+            main, side = torch.cuda.current_stream(), torch.cuda.Stream()
+            side.wait_stream(main)
+            with torch.cuda.stream(side):
+                loss = self._update(examples)
+            main.wait_stream(side)
+            return loss
+        if self._captured is None:
+            graph, held_examples = torch.cuda.CUDAGraph(), examples.clone()
+            with torch.cuda.graph(graph):
+                self._captured = graph, held_examples, self._update(held_examples)
+        graph, held_examples, loss = self._captured
+        held_examples.copy_(examples)
+        graph.replay()
+        return loss.clone()
+
+    def state(self) -> dict[str, Tensor]:
+        tensors = {f"objective.{name}": t for name, t in self.objective.state_dict().items()}
+        for number, slots in self.optimizer.state_dict()["state"].items():
+            tensors |= {f"optimizer.{number}.{slot}": tensor for slot, tensor in slots.items()}
+        tensors["random.cpu"] = torch.get_rng_state()
+        if self.device.type == "cuda":
+            tensors["random.cuda"] = torch.cuda.get_rng_state()
+        return tensors
+
+    def restore(self, tensors: dict[str, Tensor]) -> None:
+        self.objective.load_state_dict(part(tensors, "objective"))
+        state = self.optimizer.state_dict()
+        for number in state["param_groups"][0]["params"]:
+            if slots := part(tensors, f"optimizer.{number}"):
+                state["state"][number] = slots
+        self.optimizer.load_state_dict(state)
+        torch.set_rng_state(tensors["random.cpu"])
+        if self.device.type == "cuda" and "random.cuda" in tensors:
+            torch.cuda.set_rng_state(tensors["random.cuda"])
+
+
+def part(tensors: dict[str, Tensor], name: str) -> dict[str, Tensor]:
+    """The tensors under `name.`, without that prefix."""
+    return {key[len(name) + 1 :]: t for key, t in tensors.items() if key.startswith(f"{name}.")}
