@@ -40,5 +40,9 @@ onstart:
     announce_trainings()
 
 
+onsuccess:
+    show_results()
+
+
 onerror:
     repeat_errors()

@@ -242,6 +242,17 @@ def announce_trainings():
         print(messages.announcement(trainings), file=sys.stderr)
 
 
+def show_results():
+    def written(*names):
+        jobs = workflow.dag.finished_jobs
+        return sorted(job.output[0] for job in jobs if job.name in names)
+
+    for table in written("table"):
+        print(f"\n{table}\n{messages.aligned(Path(table))}\n")
+    for path in written("predict", "report"):
+        print(f"Wrote {path}")
+
+
 def repeat_errors():
     """With other jobs going on after a failure, its message has long scrolled away."""
     logs = sorted(Path(log) for job in workflow.scheduler.failed for log in job.log)

@@ -1,11 +1,14 @@
-"""What the workflow says before its first job and after a failure."""
+"""What the workflow says before its first job and after its last."""
 
+import csv
 from collections.abc import Iterable
 from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
 from kgcpipe.jobs.process import ERROR_PREFIX
+
+SHOWN = ("model", "seeds", "mrr", "hits@", "epochs", "train_seconds", "fitted_on")
 
 
 class Training(NamedTuple):
@@ -36,3 +39,20 @@ def _last_error(log: Path) -> str:
     text = log.read_text("utf-8", errors="replace") if log.exists() else ""
     _, found, message = text.rpartition(f" {ERROR_PREFIX}")
     return message.strip() if found else "stopped from outside, as by a limit on memory or time"
+
+
+def aligned(table: Path) -> str:
+    """The main columns of a result table, for a terminal."""
+    with table.open(encoding="utf-8", newline="") as file:
+        rows = list(csv.DictReader(file))
+    shown = [key for key in rows[0] if key.startswith(SHOWN) and any(row[key] for row in rows)]
+    columns = [[key, *(_cell(key, row[key]) for row in rows)] for key in shown]
+    widths = [max(map(len, column)) for column in columns]
+    lines = [
+        "  ".join(map(str.ljust, line, widths)).rstrip() for line in zip(*columns, strict=True)
+    ]
+    return "\n".join(lines)
+
+
+def _cell(column: str, text: str) -> str:
+    return f"{float(text):.3f}" if text and column.startswith(("mrr", "hits@")) else text

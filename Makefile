@@ -1,0 +1,41 @@
+# Each target sets up .venv by itself, with the versions in constraints.txt.
+
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
+
+.PHONY: demo test lint gpu scatter
+
+demo: .venv/installed
+	$(BIN)/kgcpipe run results/tables/kinship.csv --force --quiet rules progress host \
+		--config 'models=[frequency, complex, se-kgc-concat]'
+
+test: .venv/installed-dev
+	$(BIN)/python -m pytest
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/snakefmt --check Snakefile workflow/rules
+	$(BIN)/snakemake --lint
+
+gpu: .venv/installed-dev
+	$(BIN)/python -m pytest -m cuda
+	$(BIN)/python -m benchmarks --device cuda
+
+# torch-scatter compiles against the installed torch, which takes a few minutes once.
+scatter: .venv/installed-dev
+	$(INSTALL) setuptools wheel
+	$(INSTALL) --no-build-isolation torch-scatter
+
+.venv/installed: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) --editable .
+	touch $@
+
+.venv/installed-dev: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) --editable '.[dev,slurm]'
+	touch $@ .venv/installed
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv

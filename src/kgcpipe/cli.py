@@ -1,0 +1,125 @@
+"""The `kgcpipe` command. Each subcommand imports its own code, so that --help is quick."""
+
+import os
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from kgcpipe import __version__
+from kgcpipe.errors import KgcError
+from kgcpipe.workflow import PROFILES, SNAKEFILE
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+# Snakemake's options that say how many jobs run, and where.
+SCHEDULING = ("-c", "--cores", "-j", "--jobs", "-e", "--executor", "--profile")
+
+
+def main() -> None:
+    try:
+        app()
+    except KgcError as error:
+        sys.exit(f"Error: {error}")
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(__version__)
+        raise typer.Exit
+
+
+@app.callback()
+def kgcpipe(
+    version: Annotated[
+        bool, Option("--version", callback=_print_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    """From a knowledge graph to result tables, explained new links and a report."""
+
+
+@app.command()
+def init(
+    path: Annotated[
+        Path, Argument(help="An edge file, or a folder with train, valid and test files.")
+    ],
+    name: Annotated[str | None, Option(help="The dataset's name [default: the file's].")] = None,
+    columns: Annotated[
+        tuple[str, str, str] | None,
+        Option(metavar="HEAD RELATION TAIL", help="Names in the header, or numbers from 1."),
+    ] = None,
+    labels: Annotated[str | None, Option(metavar="FILE", help="Display names.")] = None,
+    encoding: Annotated[str | None, Option(help="Such as windows-1252 [default: utf-8].")] = None,
+    delimiter: Annotated[str | None, Option(help="One character, or tab.")] = None,
+    header: Annotated[bool | None, Option(help="Whether the first row is a header.")] = None,
+    quotes: Annotated[bool | None, Option(help='Whether " quotes a cell [default: yes].')] = None,
+    force: Annotated[bool, Option("--force", help="Replace an existing config.yaml.")] = False,
+) -> None:
+    """Show how a graph is read, and write config.yaml for it."""
+    from kgcpipe.jobs.starter import write_config
+
+    places = [int(column) if column.isdecimal() else column for column in columns or ()]
+    reading = {
+        "columns": dict(zip(("head", "relation", "tail"), places, strict=False)) or None,
+        "labels": labels,
+        "encoding": encoding,
+        "delimiter": delimiter,
+        "header": header,
+        "quotes": quotes,
+    }
+    given = {key: value for key, value in reading.items() if value is not None}
+    print(write_config(path, name, given, replace=force))
+
+
+@app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})
+def run(
+    context: typer.Context,
+    slurm: Annotated[bool, Option("--slurm", help="Submit the jobs to Slurm.")] = False,
+) -> None:
+    """Make the table, predictions and report of each dataset.
+
+    All other arguments go to Snakemake, such as --cores 8, --dry-run or a target like
+    results/tables/kinship.csv. Without --cores, every core is used.
+    """
+    options = ["--snakefile", SNAKEFILE, "--workflow-profile", str(PROFILES / "default")]
+    if slurm:
+        options += ["--profile", str(PROFILES / "slurm")]
+    elif not any(argument.startswith(SCHEDULING) for argument in context.args):
+        options += ["--cores", "all"]
+    # Snakemake takes this process's place, so that signals reach it.
+    os.execv(sys.executable, [sys.executable, "-Pm", "snakemake", *options, *context.args])
+
+
+@app.command()
+def predict(
+    source: Annotated[
+        str | None, Argument(help="A dataset or a run folder [default: the only dataset].")
+    ] = None,
+    head: Annotated[str | None, Option(help="Ask for tails of this entity.")] = None,
+    relation: Annotated[str | None, Option(help="Only this relation [default: each].")] = None,
+    tail: Annotated[str | None, Option(help="Ask for heads of this entity.")] = None,
+    queries: Annotated[Path | None, Option(help="A file of queries or triples to score.")] = None,
+    candidates: Annotated[Path | None, Option(help="A file of the answers to consider.")] = None,
+    k: Annotated[int | None, Option("-k", help="Links for each query [default: 50].")] = None,
+    model: Annotated[str | None, Option(help="The model [default: the best on valid].")] = None,
+    include_known: Annotated[
+        bool, Option("--include-known", help="Also list links that the graph has.")
+    ] = False,
+    search: Annotated[int | None, Option(help="Queries to ask of a whole relation.")] = None,
+    output: Annotated[Path | None, Option("--output", "-o", help="A CSV file to write.")] = None,
+    embeddings: Annotated[
+        Path | None, Option(help="Write the entities' vectors to this CSV file instead.")
+    ] = None,
+) -> None:
+    """Rank and explain new links with a trained model."""
+    options = dict(locals())
+    from kgcpipe.prediction.command import predict_command
+
+    predict_command(**options)
