@@ -1,0 +1,187 @@
+"""The fast path gives the values and gradients of the equations, edge by edge."""
+
+from itertools import product
+
+import pytest
+import torch
+from scipy import sparse
+
+from kgcpipe.graph.catalogue import incidence_path
+from kgcpipe.graph.expand import read_edges
+from kgcpipe.graph.operators import load_operator
+from kgcpipe.models import fusion, motif_features
+from kgcpipe.models import sparse as sparse_ops
+from kgcpipe.models.network import TrainingGraph
+from kgcpipe.models.scorer import NeuralScorer
+from kgcpipe.settings.neural import NeuralSettings
+from kgcpipe.settings.variants import merge
+from kgcpipe.training.step import Trainer
+from tests.literal.loss import answers_by_query, dense_labels, literal_loss, main_loss
+from tests.literal.model import LiteralModel, correlate
+
+pytestmark = pytest.mark.filterwarnings("ignore:Sparse CSR tensor support")
+
+BASE = {"dim": 12, "init_scale": 0.5, "train": {"batch_size": 16, "precision": "float32"}}
+CLGAT = {
+    "encoder": {"layers": 1, "weights": "attention", "relation_enhancement": True},
+    "decoder": {"name": "interacte", "filters": 3, "permutations": 2},
+    "contrast": {"alpha": 0.4, "beta": 0.6, "clusters": 4},
+}
+
+
+class Twins:
+    """A fast model with random weights, its literal twin, and one batch."""
+
+    def __init__(self, folder, device, *changes):
+        self.settings = settings = NeuralSettings.model_validate(merge(BASE, *changes))
+        operators = {motif: load_operator(folder, motif) for motif in settings.motifs}
+        self.graph = TrainingGraph(30, 3, read_edges(folder / "edges.npz"), operators)
+        self.trainer = trainer = Trainer(settings, self.graph, 0, device)
+        with torch.no_grad():  # ones and zeros would hide a factor or a term that is left out
+            for parameter in trainer.network.parameters():
+                parameter += 0.2 * torch.randn_like(parameter)
+        trainer.objective.start_epoch()
+        trainer.objective.train()
+        incidence = {m: sparse.load_npz(incidence_path(folder, m)) for m in settings.motifs}
+        self.literal = LiteralModel(trainer.network, settings, self.graph, incidence)
+        self.batch = trainer.examples.batch(trainer.examples.shuffle(0, 0)[0])
+
+    def literal_loss(self):
+        batch, contrast, known = (
+            self.batch,
+            self.trainer.objective.contrast,
+            answers_by_query(self.graph),
+        )
+        queries = list(zip(batch.entities.tolist(), batch.relations.tolist(), strict=True))
+        answers = [known[query] for query in queries]
+        assert all(one in many for one, many in zip(batch.answers.tolist(), answers, strict=True))
+        if self.settings.train.examples == "triples":
+            answers = batch.answers[:, None].tolist()
+        kept = None
+        if self.settings.train.hide_batch_edges:
+            asked = {(*q, a) for q, each in zip(queries, answers, strict=True) for a in each}
+            asked |= {(tail, (relation + 3) % 6, head) for head, relation, tail in asked}
+            kept = torch.tensor([float(tuple(e) not in asked) for e in self.graph.edges.tolist()])
+            kept = kept.to(self.trainer.device)
+        labels = dense_labels(answers, 30).to(self.trainer.device)
+        prototypes = contrast and (contrast.prototypes, contrast.cluster_of)
+        return literal_loss(self.literal, *batch[:3], labels, prototypes, kept)
+
+    def check(self, expected=None, tolerance=2e-4):
+        loss = self.trainer.objective(self.batch)
+        expected = self.literal_loss() if expected is None else expected
+        assert loss.item() == pytest.approx(expected.item(), rel=tolerance)
+        loss.backward()
+        expected.backward()
+        largest = max(p.grad.norm() for p in self.literal.parameters())
+        for name, parameter in self.trainer.network.named_parameters():
+            wanted = self.literal.weights[name].grad
+            error = (self.literal.own_order(name, parameter.grad.to_dense()) - wanted).norm()
+            assert error <= tolerance * (wanted.norm() + 0.05 * largest), name
+
+
+@pytest.fixture
+def twins(toy_folder, device):
+    torch.backends.cudnn.allow_tf32 = False
+    return lambda *changes: Twins(toy_folder, device, *changes)
+
+
+@pytest.mark.parametrize(
+    ("composition", "weights", "enhanced", "dim"),
+    list(product(["sub", "mult", "corr"], ["degree", "attention"], [False, True], [12, 7])),
+)
+def test_encoder(twins, composition, weights, enhanced, dim):
+    encoder = {"composition": composition, "weights": weights, "relation_enhancement": enhanced}
+    twins({"dim": dim, "encoder": {"layers": 2, "heads": 2, "width": 10, **encoder}}).check()
+
+
+@pytest.mark.parametrize("weights", ["degree", "attention"])
+@pytest.mark.parametrize("examples", ["queries", "triples"])
+def test_hidden_batch_edges(twins, weights, examples):
+    train = {"hide_batch_edges": True, "examples": examples}
+    twins(
+        {"encoder": {"layers": 1, "weights": weights, "batch_norm": False}, "train": train}
+    ).check()
+
+
+@pytest.mark.parametrize("combine", ["attention", "replace", "concat"])
+@pytest.mark.parametrize("dense_share", [0, 2])
+@pytest.mark.parametrize("motifs", [None, ["clique"], ["wedge", "diamond"]])
+def test_motif_features(twins, monkeypatch, combine, dense_share, motifs):
+    monkeypatch.setattr(motif_features, "_DENSE_SHARE", dense_share)
+    features = {"combine": combine, **({"motifs": motifs} if motifs else {})}
+    twins({"features": features, "encoder": {"layers": 1}, "decoder": {"name": "conve"}}).check()
+
+
+@pytest.mark.parametrize("name", ["conve", "interacte"])
+@pytest.mark.parametrize(("dim", "kernel"), [(12, 3), (97, 4), (100, 7), (150, 9)])
+def test_convolutions(twins, name, dim, kernel):
+    decoder = {"name": name, "kernel": kernel, "filters": 3, "permutations": 2}
+    pair = twins({"dim": dim, "decoder": decoder})
+    pair.check()
+    # Evaluation uses the running statistics that the step above has left.
+    entities, relations = (ids.cpu().numpy() for ids in pair.batch[:2])
+    _, (vectors, relation_vectors) = pair.literal.eval().encode()
+    expected = pair.literal.scores(vectors[entities], relation_vectors[relations], vectors)
+    scores = NeuralScorer.of(pair.trainer.network).scores(entities, relations)
+    assert scores == pytest.approx(expected.detach().cpu().numpy(), rel=1e-3, abs=1e-3)
+
+
+@pytest.mark.parametrize("name", ["distmult", "complex"])
+def test_n3_and_relation_prediction(twins, name):
+    train = {"examples": "triples", "n3": 0.1, "relation_prediction": 0.5}
+    twins({"decoder": {"name": name}, "train": train}).check()
+
+
+@pytest.mark.parametrize("loss", ["bce", "cross-entropy"])
+@pytest.mark.parametrize("smoothing", [0, 0.1])
+@pytest.mark.parametrize("capacity", [None, 200])
+def test_losses(twins, loss, smoothing, capacity):
+    pair = twins({"train": {"loss": loss, "label_smoothing": smoothing}})
+    examples = pair.trainer.examples
+    examples._capacity = capacity  # the padding that a GPU gets
+    pair.batch = examples.batch(examples.shuffle(0, 0)[0])
+    pair.check()
+
+
+@pytest.mark.parametrize("contrast", [{}, {"alpha": 0}, {"beta": 0}, {"omega": 2, "scale": 0.3}])
+def test_contrastive_terms(twins, contrast):
+    twins(CLGAT, {"contrast": contrast}).check()
+
+
+@pytest.mark.parametrize("loss", ["bce", "cross-entropy"])
+@pytest.mark.parametrize(("name", "optimizer"), [("complex", "adagrad"), ("conve", "adam")])
+def test_sampled_negatives(twins, loss, name, optimizer):
+    train = {"negatives": 9, "examples": "triples", "loss": loss, "optimizer": optimizer}
+    pair = twins({"decoder": {"name": name}, "train": train})
+    batch, edges = pair.batch, torch.as_tensor(pair.graph.edges[:-30], device=pair.trainer.device)
+    expected_draws = 16 * edges[:, 2].bincount(minlength=30) / len(edges) + 9 / 30
+    _, (vectors, relations) = pair.literal.encode()
+    scores = pair.literal.scores(vectors[batch.entities], relations[batch.relations], vectors)
+    scores = (scores - expected_draws.log())[:, torch.cat([batch.answers, batch.negatives])]
+    pair.check(main_loss(pair.settings.train, scores, torch.eye(16, 25, device=scores.device)))
+
+
+def test_long_rows_are_summed_in_pieces(twins, monkeypatch):
+    monkeypatch.setattr(sparse_ops, "_LONG_ROW", 3)
+    twins(CLGAT).check()
+
+
+def test_bfloat16_stays_close(twins):
+    changes = {"decoder": {"name": "distmult"}, "train": {"precision": "bfloat16"}}
+    twins(CLGAT, {"features": {"combine": "attention"}}, changes).check(tolerance=0.05)
+
+
+def test_compiled(twins, monkeypatch):
+    pair = twins(CLGAT, {"decoder": {"name": "conve"}, "train": {"loss": "bce"}})
+    monkeypatch.setattr(fusion, "MIN_ELEMENTS", 300)
+    monkeypatch.setattr(fusion, "_enabled", True)
+    pair.check()
+    if not fusion._enabled:
+        pytest.skip("no working compiler")
+
+
+def test_the_literal_correlation_is_the_definition():
+    a, b = torch.randn(2, 7)
+    expected = [sum(a[i] * b[(i + k) % 7] for i in range(7)) for k in range(7)]
+    torch.testing.assert_close(correlate(a, b), torch.stack(expected))

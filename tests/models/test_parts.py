@@ -1,0 +1,51 @@
+import numpy as np
+import pytest
+import torch
+
+from kgcpipe.models import fusion, softmax
+from kgcpipe.models.layers import Dropout
+from kgcpipe.training.contrast import kmeans
+
+
+def softmax_and_gradient():
+    owners = np.repeat(np.arange(50), np.random.default_rng(0).integers(1, 9, 50))
+    logits = (100 * torch.randn(len(owners), generator=torch.manual_seed(0))).requires_grad_()
+    weights = softmax.Segments(owners, torch.device("cpu")).softmax(logits)
+    return weights, *torch.autograd.grad(weights @ torch.arange(len(owners)).float(), logits)
+
+
+def test_torch_scatter_agrees_with_torch(monkeypatch):
+    pytest.importorskip("torch_scatter")
+    with_scatter = softmax_and_gradient()
+    monkeypatch.setattr(softmax, "segment_csr", None)
+    torch.testing.assert_close(softmax_and_gradient(), with_scatter, atol=1e-4, rtol=1e-4)
+    assert with_scatter[0].sum().item() == pytest.approx(50)
+
+
+@pytest.mark.parametrize("rate", [0.1, 0.5])
+def test_dropout_drops_its_share_of_every_byte_and_keeps_the_mean(device, rate):
+    torch.manual_seed(0)
+    ones = torch.ones(50_000, 8, device=device)
+    dropped = Dropout(rate)(ones).cpu()
+    assert (dropped == 0).float().mean(0).numpy() == pytest.approx(rate, abs=0.01)
+    assert dropped.mean().item() == pytest.approx(1, abs=0.01)
+    assert Dropout(rate).eval()(ones) is ones
+
+
+def test_kmeans_ends_at_the_means_of_its_clusters(device):
+    torch.manual_seed(0)
+    points = (torch.randn(60, 2) + 20 * (torch.arange(60) % 2)[:, None]).to(device)
+    centres, nearest = kmeans(points, 2)
+    assert nearest.tolist() in ([0, 1] * 30, [1, 0] * 30)
+    torch.testing.assert_close(centres, torch.stack([points[nearest == c].mean(0) for c in (0, 1)]))
+
+
+def test_without_a_compiler_the_plain_function_runs(monkeypatch, caplog):
+    from torch._inductor import config
+
+    monkeypatch.setattr(fusion, "_enabled", True)
+    values = torch.ones(fusion.MIN_ELEMENTS)
+    with config.patch({"cpp.cxx": (None, "no-such-compiler"), "force_disable_caches": True}):
+        assert fusion.fusable(lambda x: x * 3 + 1)(values).mean() == 4
+    assert "without compilation" in caplog.text
+    assert not fusion._enabled

@@ -1,0 +1,83 @@
+import pytest
+
+from kgcpipe.errors import KgcError
+from kgcpipe.settings.config import parse_config
+from kgcpipe.settings.plan import settings_for
+
+
+def variant(**changes):
+    return {"variants": {"mine": {"extends": "clgat", **changes}}}
+
+
+@pytest.mark.parametrize(
+    ("raw", "words"),
+    [
+        ({"modls": []}, ["'modls'", "'models'"]),
+        ({"models": ["clgatt"]}, ["'clgatt'", "'clgat'"]),
+        ({"train": {"epoch": 3}}, ["'train.epoch'", "'epochs'"]),
+        ({"train": {"epochs": 0}}, ["train.epochs", "greater than 0"]),
+        ({"train": {"negatives": "al"}}, ["train.negatives", "'all'", "integer"]),
+        ({"recipe": "fats"}, ["'fats'", "'fast'"]),
+        ({"motifs": ["triangel"]}, ["'triangel'", "'triangle'"]),
+        ({"datasets": {"mine": {"pth": "x"}}}, ["datasets.mine.pth", "'path'"]),
+        ({"datasets": {"../up": {"path": "x"}}}, ["../up"]),
+        ({"device": "gpu"}, ["device", "cuda"]),
+        (variant(encoder={"head": 2}), ["variants.mine.encoder.head", "'heads'"]),
+        (variant(encoder={"composition": "cor"}), ["'cor'", "'corr'"]),
+        (variant(encoder=3), ["variants.mine.encoder"]),
+        (variant(recipie="paper"), ["recipie", "'recipe'"]),
+        (variant(extends="clagt"), ["'clagt'", "'clgat'"]),
+        (variant(by_size={"tini": {}}), ["'tini'", "'tiny'"]),
+        (variant(dim=8, decoder={"kernel": 9}), ["decoder.kernel", "at most 4"]),
+        (variant(encoder={"width": 50}), ["contrast.alpha", "encoder.width"]),
+        (variant(extends="complex", dim=97), ["even"]),
+        (variant(extends="rerank", bases=["mine"]), ["cannot be a base"]),
+        ({"variants": {"a": {"extends": "b"}, "b": {"extends": "a"}}}, ["circle"]),
+        ({"variants": {"mine": {"dim": 3}}}, ["'mine'", "extends"]),
+    ],
+)
+def test_a_fault_is_one_line_with_the_way_out(raw, words):
+    with pytest.raises(KgcError) as caught:
+        parse_config(raw)
+    message = str(caught.value)
+    assert "\n" not in message
+    assert [word for word in words if word not in message] == []
+
+
+@pytest.mark.parametrize("recipe", ["fast", "paper"])
+def test_every_built_in_model_resolves(recipe):
+    config = parse_config({"recipe": recipe})
+    fingerprints = {config.plan(name).fingerprint(0) for name in config.model_names}
+    assert len(fingerprints) == len(config.model_names)
+
+
+def test_top_level_train_beats_the_variant_which_beats_the_recipe():
+    raw = variant(train={"epochs": 9, "learning_rate": "1e-4"}) | {"train": {"epochs": "3"}}
+    for settings in parse_config(raw).plan("mine").by_size.values():
+        assert (settings.train.epochs, settings.train.learning_rate) == (3, 1e-4)
+
+
+def test_only_what_decides_the_result_changes_the_fingerprint():
+    def fingerprint(raw, model="clgat", seed=0):
+        return parse_config(raw).plan(model).fingerprint(seed)
+
+    plain = fingerprint({})
+    assert fingerprint({"device": "cpu", "train": {"checkpoint_seconds": 1}}) == plain
+    assert fingerprint({"motifs": ["edge"], "variants": None}) == plain
+    assert fingerprint(variant(contrast={"temperature": 0.3}), "mine") == plain
+    assert fingerprint(variant(contrast={"temperature": 0.2}), "mine") != plain
+    assert fingerprint({}, seed=1) != plain
+    assert fingerprint({"motifs": ["edge"]}, "se-kgc-concat") != fingerprint({}, "se-kgc-concat")
+
+
+def test_a_variant_under_a_built_in_name_leaves_the_other_models_alone():
+    plain, changed = parse_config({}), parse_config({"variants": {"compgcn": {"dim": 48}}})
+    assert changed.plan("compgcn").by_size["tiny"].dim == 48
+    assert changed.plan("clgat").job() == plain.plan("clgat").job()
+
+
+def test_the_paper_recipe_has_both_columns_of_table_3():
+    job = parse_config(variant(recipe="paper")).plan("mine").job()
+    for size, expected in [((14_541, 272_115), (2, 1024)), ((14_000, 272_115), (1, 256))]:
+        settings = settings_for(job, *size)
+        assert (settings.encoder.heads, settings.train.batch_size) == expected

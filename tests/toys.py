@@ -1,0 +1,50 @@
+"""Small seeded graphs and models for the tests."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from kgcpipe.datasets.dataset import Dataset, save_dataset
+from kgcpipe.graph import stages
+from kgcpipe.graph.catalogue import MOTIFS, cooccurrence_needed, cooccurrence_path, incidence_path
+from kgcpipe.graph.expand import write_edges
+from kgcpipe.settings.config import parse_config
+from kgcpipe.training.run import train_run
+
+
+def dataset_of(train, valid, test, entities, relations):
+    names = pd.Index([f"e{number:06}" for number in range(entities)])
+    kinds = pd.Index([f"r{number}" for number in range(relations)])
+    splits = (np.unique(np.array(s, np.int64).reshape(-1, 3), axis=0) for s in (train, valid, test))
+    return Dataset(names, kinds, *splits, names)
+
+
+def random_dataset(seed=0, entities=30, relations=3, triples=170):
+    """Has every motif, self-loops, and two entities that occur in no triple."""
+    rng = np.random.default_rng(seed)
+    drawn = rng.integers([entities - 2, relations, entities - 2], size=(triples, 3))
+    drawn = rng.permutation(np.unique(drawn, axis=0))
+    return dataset_of(drawn[20:], drawn[:10], drawn[10:20], entities, relations)
+
+
+def prepare(dataset, folder: Path):
+    """Write the dataset, its edges and its motif matrices into one folder."""
+    save_dataset(dataset, folder)
+    write_edges(folder, folder / "edges.npz")
+    for motif in MOTIFS:
+        stages.write_incidence(folder / "edges.npz", motif, incidence_path(folder, motif))
+    for motif in cooccurrence_needed(list(MOTIFS)):
+        stages.write_cooccurrence(folder, motif, cooccurrence_path(folder, motif))
+    return folder
+
+
+def job_of(model, **changes):
+    config = parse_config({"models": ["toy"], "variants": {"toy": {"extends": model, **changes}}})
+    return config.plan("toy").job()
+
+
+def train(prepared: Path, folder: Path, job, seed=0, **options):
+    options = {"device": "cpu", "threads": 1, **options}
+    train_run(job, seed, prepared, prepared / "edges.npz", prepared, folder, **options)
+    return folder
