@@ -15,6 +15,7 @@ from kgcpipe.datasets.dataset import Ids
 from kgcpipe.datasets.headers import Layout, shown
 from kgcpipe.datasets.layout import Row, Shape, find_delimiter, find_shape, is_blank, is_comment
 from kgcpipe.datasets.limits import check_text_size, open_bytes
+from kgcpipe.datasets.table import Table, cleaned
 from kgcpipe.errors import KgcError
 from kgcpipe.settings.datasets import FileSettings
 
@@ -22,11 +23,7 @@ SAMPLE_ROWS = 100
 BATCH_CELLS = 1 << 16
 
 
-def read_delimited(
-    file: FileSettings, layouts: Sequence[Layout], columns: Layout | None
-) -> tuple[pa.Table, Ids, dict[str, str], int]:
-    """A column for each role, the rows' lines, the header's name for each role, and how many
-    titles and comments were skipped."""
+def read_delimited(file: FileSettings, layouts: Sequence[Layout], columns: Layout | None) -> Table:
     path = file.path
     check_text_size(path, short_lines=True)
     encoding = "utf-8-sig" if codecs.lookup(file.encoding).name == "utf-8" else file.encoding
@@ -37,21 +34,27 @@ def read_delimited(
             rows = _rows(chain(lines, text), delimiter, file)
             sample = list(islice(rows, SAMPLE_ROWS))
             shape = find_shape(sample, layouts, columns, file.header, path)
-            table, numbers, comments = _collect(chain(sample[shape.start :], rows), shape, path)
+            cells, numbers, comments = _collect(chain(sample[shape.start :], rows), shape, path)
     except UnicodeError as error:
         raise KgcError(
             f"{path} is not {file.encoding} text. Save it as UTF-8, or set `encoding`: "
             'windows-1252 for Excel\'s CSV, utf-16 for its "Unicode text".'
         ) from error
-    titles = sum(not is_blank(cells) for _, cells in sample[: shape.start]) - bool(shape.header)
-    header = {role: shape.header[p] for role, p in shape.positions.items()} if shape.header else {}
-    return table, numbers, header, titles + comments
+    table = Table(path, cleaned(cells).set_index(numbers), "line")
+    titles = sum(not is_blank(row) for _, row in sample[: shape.start]) - bool(shape.header)
+    table.skipped_lines = titles + comments
+    if shape.header:
+        table.name_columns(shape.header, shape.positions)
+    return table
 
 
 def _rows(lines: Iterable[str], delimiter: str, file: FileSettings) -> Iterator[Row]:
-    quoting = csv.QUOTE_MINIMAL if file.quotes else csv.QUOTE_NONE
     reader = csv.reader(
-        lines, delimiter=delimiter, quoting=quoting, skipinitialspace=True, strict=True
+        lines,
+        delimiter=delimiter,
+        quoting=csv.QUOTE_MINIMAL if file.quotes else csv.QUOTE_NONE,
+        skipinitialspace=True,
+        strict=True,
     )
     line = 1
     try:
@@ -82,8 +85,10 @@ def _swallows_rows(cells: list[str], delimiter: str) -> bool:
 
 
 def _collect(rows: Iterator[Row], shape: Shape, path: Path) -> tuple[pa.Table, Ids, int]:
-    """Move the cells into Arrow a batch at a time, as Python strings take five times the room."""
-    width = shape.width
+    """The cells, their lines and the number of comments. Cells move into Arrow a batch at a time,
+    as Python strings take several times the room."""
+    width, longest = shape.width, max(shape.width, shape.padded_width)
+    needed = max(shape.positions.values()) + 1
     chunks: dict[str, list[pa.Array]] = {role: [] for role in shape.positions}
     lines = array("q")
     comments = 0
@@ -93,7 +98,7 @@ def _collect(rows: Iterator[Row], shape: Shape, path: Path) -> tuple[pa.Table, I
             if len(cells) != width:
                 if is_blank(cells):
                     continue
-                if is_comment(cells):
+                if is_comment(cells) and not needed <= len(cells) <= longest:
                     comments += 1
                     continue
                 cells = _fitted(line, cells, shape, path)

@@ -55,7 +55,7 @@ def _fetch(builtin: Builtin, file: str, source: str) -> Path:
     try:
         pooch.retrieve(url, f"sha256:{checksum}", cached.name, cached.parent)
     except requests.HTTPError as error:
-        fault = f"the server answered {error.response.status_code} {error.response.reason}"
+        fault = f"the server answered {str(error).partition(' for url')[0]}"
     except requests.exceptions.ChunkedEncodingError:
         fault = "the download was cut off"
     except requests.RequestException:
@@ -73,7 +73,10 @@ def _fetch(builtin: Builtin, file: str, source: str) -> Path:
 
 
 def _has_checksum(path: Path, checksum: str) -> bool:
-    return os.path.isfile(path) and hashlib.sha256(path.read_bytes()).hexdigest() == checksum
+    try:
+        return path.is_file() and hashlib.sha256(path.read_bytes()).hexdigest() == checksum
+    except OSError as error:
+        raise KgcError(f"Cannot read {path}: {error.strerror}") from error
 
 
 def _unpack(path: Path) -> list[bytes]:

@@ -46,6 +46,7 @@ _RELATIONS = [
     "r",
     "p",
 ]
+_VAGUE = {"type", "edge", "label"}  # Gephi's `Type` is "Directed", and its `Label` the relation
 
 TRIPLE_LAYOUTS: list[Layout] = [
     {"head": head, "relation": relation, "tail": tail}
@@ -83,7 +84,15 @@ def match_header(row: Sequence[str], layouts: Sequence[Layout], path: Path) -> P
                 f"{path} has several columns named {twice[0]!r}. Rename one, or set `header: true` "
                 "and choose by number in `columns`."
             )
+        if len(layouts) > 1 and named.get("relation") in _VAGUE and len(_VAGUE & {*keys}) > 1:
+            raise KgcError(
+                f"{path}: any of {shown(sorted(_VAGUE & {*keys}))} could be the relation. Name the "
+                f"columns, as in `columns: {{head: {named.get('head')}, relation: label, "
+                f"tail: {named.get('tail')}}}`."
+            )
         found = numbered(layout) | {role: keys.index(key) for role, key in named.items()}
+        if len(set(found.values())) < len(found):
+            raise KgcError(f"{path}: `columns` gives one column twice, by name and by number.")
         return {role: found[role] for role in layout}
     return None
 

@@ -35,8 +35,8 @@ def is_blank(cells: Sequence[str]) -> bool:
 
 
 def is_comment(cells: Sequence[str]) -> bool:
-    """Only for rows of unusual width: in others, `#python` is a name."""
-    return bool(cells) and cells[0].startswith(("#", "sep="))
+    """A first cell such as `#python` is a name, unless it stands alone."""
+    return cells[0].startswith(("# ", "##", "sep=") if any(cells[1:]) else ("#", "sep="))
 
 
 def find_delimiter(lines: list[str], layouts: Sequence[Layout], path: Path) -> str:
@@ -88,7 +88,7 @@ def find_shape(
             if len(layouts[0]) == 1 and not is_blank(cells):
                 break  # further down a plain list, `name` is a name
 
-    start = _title_rows(rows) if len(layouts[0]) > 1 else 0
+    start = _title_rows(rows, header) if len(layouts[0]) > 1 else 0
     body = [cells for _, cells in rows[start:]]
     width, _ = _usual_width(body)
     first = next(i for i, cells in enumerate(body) if len(cells) == width and not is_blank(cells))
@@ -110,11 +110,12 @@ def _usual_width(rows: Iterable[list[str]]) -> tuple[int, int]:
     return max((widths or comments).items(), key=lambda item: item[::-1], default=(0, 0))
 
 
-def _title_rows(rows: list[Row]) -> int:
-    """With no header to end them, titles are lone cells with a blank row below."""
+def _title_rows(rows: list[Row], header: bool | None) -> int:
+    """Titles are lone cells with a blank row or a header below. Others may be broken data."""
     above = takewhile(lambda row: sum(bool(cell.strip()) for cell in row[1]) < 2, rows[:-1])
-    blank = [index for index, (_, cells) in enumerate(above) if is_blank(cells)]
-    start = blank[-1] + 1 if blank else 0
+    start = max(
+        (i + 1 for i, (_, cells) in enumerate(above) if header or is_blank(cells)), default=0
+    )
     return 0 if all(is_blank(cells) for _, cells in rows[start:]) else start
 
 

@@ -9,6 +9,8 @@ from pyoxigraph import BlankNode, Literal, NamedNode, RdfFormat, parse
 
 from kgcpipe.datasets.dataset import COLUMNS
 from kgcpipe.datasets.limits import MAX_ROWS, check_limit, check_text_size, open_bytes
+from kgcpipe.datasets.names import clean_name
+from kgcpipe.datasets.table import Table, cleaned
 from kgcpipe.errors import KgcError
 
 BATCH_TRIPLES = 1 << 14
@@ -21,8 +23,8 @@ LABEL_PREDICATES = [  # best first
 ]
 
 
-def read_rdf(path: Path, *, turtle: bool) -> tuple[pa.Table, dict[str, str], int]:
-    """The triples between resources, the resources' labels, and the number of literals."""
+def read_rdf(path: Path, *, turtle: bool) -> Table:
+    """The triples between resources. Literals give labels and are otherwise only counted."""
     check_text_size(path, short_lines=not turtle)
     blanks: dict[str, str] = {}
 
@@ -62,4 +64,5 @@ def read_rdf(path: Path, *, turtle: bool) -> tuple[pa.Table, dict[str, str], int
     except (SyntaxError, MemoryError) as error:  # MemoryError: a token past the parser's buffer
         raise KgcError(f"{path} is not valid {syntax.name}: {error}") from error
     table = pa.Table.from_batches(batches, pa.schema(dict.fromkeys(COLUMNS, pa.large_string())))
-    return table, {resource: label[-1] for resource, label in labels.items()}, literals
+    best = {clean_name(resource): label[-1] for resource, label in labels.items()}
+    return Table(path, cleaned(table), "triple", literals=literals, labels=best)

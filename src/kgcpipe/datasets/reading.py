@@ -9,7 +9,7 @@ from kgcpipe.datasets.dataset import Ids
 from kgcpipe.datasets.limits import MAX_ENTITIES, MAX_RELATIONS, check_limit
 from kgcpipe.datasets.lists import read_labels
 from kgcpipe.datasets.sources import triple_files
-from kgcpipe.datasets.tables import Table
+from kgcpipe.datasets.table import Table
 from kgcpipe.datasets.triples import check_guesses, read_triples
 from kgcpipe.errors import KgcError
 from kgcpipe.settings.datasets import DatasetSettings
@@ -23,6 +23,7 @@ class Graph:
     parts: list[Ids]  # each file's triples, sorted, without those of an earlier file
     counts: dict[str, int]  # what was read and what was dropped, under the summary's keys
     first_rows: pd.DataFrame
+    unused_columns: list[str]
 
 
 def read_graph(settings: DatasetSettings) -> Graph:
@@ -55,7 +56,10 @@ def read_graph(settings: DatasetSettings) -> Graph:
     }
     parts = [np.column_stack(np.unravel_index(part, shape)) for part in kept]
     labels = _labels(entities, tables, settings)
-    return Graph(entities, relations, labels, parts, counts, tables[0].cells.head(5))
+    first = tables[0]
+    return Graph(
+        entities, relations, labels, parts, counts, first.cells.head(), first.unused_columns
+    )
 
 
 def _vocabulary(tables: list[Table], *roles: str) -> tuple[pd.Index, list[Ids]]:

@@ -16,6 +16,7 @@ NOTES = {
     "duplicates": "Repeated triples, dropped: {:,}.",
     "in_several_splits": "Triples given in several splits, kept only in the earliest: {:,}.",
     "skipped_lines": "Title, comment or repeated header lines, skipped: {:,}.",
+    "unused_columns": "Columns that are not read: {}.",
     "literals": "Triples with a literal value, left out of the graph: {:,}.",
     "case_twins": "Names that differ only in letter case, width or a final period stay apart: {}.",
     "test_with_unseen_entities": "Test triples with an entity that is not in train: {:,}.",
@@ -31,6 +32,7 @@ def describe_graph(graph: Graph) -> dict[str, Any]:
         "entities": len(graph.entities),
         "relations": len(graph.relations),
         **graph.counts,
+        "unused_columns": graph.unused_columns,
         "self_loops": sum(int((part[:, 0] == part[:, 2]).sum()) for part in graph.parts),
         "labelled_entities": int((graph.labels != graph.entities).sum()),
         "case_twin_groups": len(twins),
@@ -42,9 +44,9 @@ def summarise(graph: Graph, dataset: Dataset) -> dict[str, Any]:
     seen = np.bincount(dataset.train[:, ::2].ravel(), minlength=dataset.num_entities) > 0
     tested = np.bincount(dataset.test[:, 1], minlength=dataset.num_relations) > 0
     summary = {
-        **{split: len(getattr(dataset, split)) for split in SPLITS},
-        "split": "seeded" if len(graph.parts) == 1 else "given",
         **describe_graph(graph),
+        "split": "seeded" if len(graph.parts) == 1 else "given",
+        **{split: len(getattr(dataset, split)) for split in SPLITS},
         "unseen_entities": int((~seen).sum()),
         "test_with_unseen_entities": int((~seen[dataset.test[:, ::2]]).any(axis=1).sum()),
         "unmeasured_relations": dataset.relations[~tested].tolist(),

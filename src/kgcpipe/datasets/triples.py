@@ -3,9 +3,10 @@
 import pandas as pd
 
 from kgcpipe.datasets.dataset import COLUMNS
+from kgcpipe.datasets.formats import read_table
 from kgcpipe.datasets.headers import TRIPLE_LAYOUTS, header_key, header_words, shown
 from kgcpipe.datasets.limits import MAX_NAME_LENGTH
-from kgcpipe.datasets.tables import Table, read_table
+from kgcpipe.datasets.table import Table
 from kgcpipe.errors import KgcError
 from kgcpipe.settings.datasets import DatasetSettings
 
@@ -49,11 +50,12 @@ def _check_names(table: Table, role: str) -> None:
     for fault, faulty in faults.items():
         if faulty.any():
             rows = table.cells[faulty[column.cat.codes]]
-            name = table.header.get(role, role).strip()
+            name = table.header.get(role, role)
             where = f"column {name!r}" if name == role else f"column {name!r} ({role})"
             others = f" {len(rows):,} {table.unit}s have this fault." if len(rows) > 1 else ""
             raise KgcError(
-                f"{table.place(rows.index[0])}: {where} {fault} in {shown([*rows.iloc[0]])}.{others}"
+                f"{table.place(rows.index[0])}: {where} {fault} in {shown(list(rows.iloc[0]))}."
+                + others
             )
 
 

@@ -40,8 +40,9 @@ class LabelColumns(Columns):
 class FileSettings(Settings):
     path: Path
     encoding: str = "utf-8"
-    delimiter: str | None = Field(None, pattern=r'^[^"\r\n]$')  # None: seen from the first lines
-    header: bool | None = None  # None: seen from the first lines
+    # These two are seen from the first lines when they are None.
+    delimiter: str | None = Field(default=None, pattern=r'^[^"\r\n]$')
+    header: bool | None = None
     quotes: bool = True  # False: a double quote is a character like any other
 
     @field_validator("path")
@@ -74,9 +75,9 @@ class LabelSettings(FileSettings):
 
 
 class SplitSettings(Settings):
-    valid: float = Field(0.1, gt=0, lt=1)
-    test: float = Field(0.1, gt=0, lt=1)
-    seed: int = Field(0, ge=0)
+    valid: float = Field(default=0.1, gt=0, lt=1)
+    test: float = Field(default=0.1, gt=0, lt=1)
+    seed: int = Field(default=0, ge=0)
 
     @model_validator(mode="after")
     def _leave_train(self) -> Self:
