@@ -6,13 +6,14 @@ from pathlib import Path
 
 from kgcpipe.datasets.catalogue import BUILTIN, FILES
 from kgcpipe.datasets.sources import input_files
-from kgcpipe.errors import KgcError, nearest
+from kgcpipe.errors import KgcError
 from kgcpipe.graph import catalogue as motif_catalogue
 from kgcpipe.jobs import locks, messages, needs
 from kgcpipe.jobs.checksums import checksums
 from kgcpipe.machine import usable_cores
 from kgcpipe.runs.layout import RUN_FILES
 from kgcpipe.settings.config import parse_config
+from kgcpipe.settings.validation import unknown
 
 DOWNLOAD = "results/downloads/{dataset}"
 DATASET = "results/datasets/{dataset}"
@@ -83,10 +84,8 @@ def dataset_files(dataset="{dataset}"):
 @plain_errors
 def own_settings(dataset):
     """The settings of one of the user's datasets; None for a built-in one."""
-    known = [*settings.datasets, *BUILTIN]
-    if dataset not in known:
-        guess = nearest(dataset, known)[0]
-        raise KgcError(f"No dataset is named {dataset!r}. Did you mean {guess!r}?")
+    if dataset not in settings.datasets and dataset not in BUILTIN:
+        raise unknown("dataset", dataset, [*settings.datasets, *BUILTIN])
     return settings.datasets.get(dataset)
 
 

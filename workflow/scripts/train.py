@@ -16,4 +16,5 @@ with job(snakemake.log[0], snakemake.threads) as threads:
         device=snakemake.params.device,
         threads=threads,
         checkpoint_seconds=snakemake.params.checkpoint_seconds,
+        title=f"{dataset.name}/{snakemake.params.name}/seed{snakemake.wildcards.seed}",
     )

@@ -1,5 +1,6 @@
 """The frame of every job's process: its log, its threads and how it ends."""
 
+import gc
 import logging
 import os
 import signal
@@ -25,6 +26,7 @@ def job(log_path: str, threads: int) -> Iterator[int]:
     """
     threads = usable_cores(threads)
     os.environ["NUMBA_NUM_THREADS"] = str(threads)
+    gc.set_threshold(10_000)  # or importing torch sets off one full collection after another
     _log_to(log_path)
     threading.Thread(target=_stop_with_parent, args=[os.getppid()], daemon=True).start()
     try:
@@ -39,6 +41,7 @@ def job(log_path: str, threads: int) -> Iterator[int]:
         log.exception("An unexpected fault:")
         log.error("%s%r", ERROR_PREFIX, error)
     else:
+        gc.freeze()  # spares the interpreter a second of collecting on its way out
         return
     sys.exit(1)
 
