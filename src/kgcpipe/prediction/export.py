@@ -7,7 +7,7 @@ import pandas as pd
 
 from kgcpipe.files import atomic_path
 
-FORMULA_START = r"^([=+\-@\t\r])"
+FORMULA_START = r"^([=+\-@\t\n])"
 PATH_SEPARATOR = " | "
 
 
@@ -19,8 +19,10 @@ def split_evidence(evidence: str) -> list[str]:
 def without_formulas(table: pd.DataFrame) -> pd.DataFrame:
     """Put an apostrophe before any text that a spreadsheet would run as a formula."""
     text = [name for name in table if pd.api.types.is_string_dtype(table[name])]
+    # Python's CSV writer quotes a line feed but not a lone carriage return, which starts a row.
+    cells = {name: table[name].str.replace(r"\r\n?", "\n", regex=True) for name in text}
     return table.assign(
-        **{name: table[name].str.replace(FORMULA_START, r"'\1", regex=True) for name in text}
+        **{name: cells[name].str.replace(FORMULA_START, r"'\1", regex=True) for name in text}
     )
 
 

@@ -42,6 +42,8 @@ def _id_by_label(text: str, kind: str, names: pd.Index, labels: pd.Index) -> int
     if len(found) > 1:
         choices = ", ".join(map(repr, names[found[:5]]))
         raise KgcError(f"{len(found)} entities are displayed as {text!r}. Name one: {choices}.")
+    if found[0] < 0 and text[0] == "'" and text[1:] in names:  # as our own CSV files guard it
+        return names.get_loc(text[1:])
     if found[0] < 0:
         spellings = {name.casefold(): name for name in names.union(labels)}
         choices = ", ".join(repr(spellings[n]) for n in nearest(text.casefold(), spellings, 3))

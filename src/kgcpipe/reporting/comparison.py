@@ -50,6 +50,10 @@ class Comparison:
     test_counts: pd.Series  # by relation, largest first
 
     @property
+    def hits(self) -> list[str]:
+        return [column for column in self.leader.row if column.startswith("hits@")]
+
+    @property
     def baseline(self) -> Entry | None:
         return next((entry for entry in self.entries if entry.is_baseline), None)
 

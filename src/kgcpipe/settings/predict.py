@@ -1,18 +1,21 @@
 """What to predict: the `predict` section of the config, and the options of `kgcpipe predict`."""
 
 from pathlib import Path
-from typing import Self
+from typing import Annotated, Self
 
-from pydantic import PositiveInt, model_validator
+from pydantic import PositiveInt, StringConstraints, model_validator
 
 from kgcpipe.settings.base import Settings
+
+# An unset shell variable must not turn a query into a wider one.
+Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 
 
 class PredictSettings(Settings):
     model: str | None = None  # the best on valid unless named
-    head: str | None = None
-    relation: str | None = None
-    tail: str | None = None
+    head: Name | None = None
+    relation: Name | None = None
+    tail: Name | None = None
     queries: Path | None = None
     candidates: Path | None = None
     k: PositiveInt = 50

@@ -1,0 +1,197 @@
+import json
+import os
+import shutil
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import kgcpipe
+from kgcpipe.errors import KgcError
+from kgcpipe.prediction import ensemble, predictor
+from kgcpipe.runs.folder import read_tensors
+from tests.prediction.town import KNOWS, PEOPLE, copy_run
+
+TRIPLE = ["head", "relation", "tail"]
+
+
+@pytest.fixture
+def run(results):
+    return results / "runs/town/small/seed0"
+
+
+@pytest.fixture
+def model(run):
+    return kgcpipe.load(str(run))
+
+
+def rows(table):
+    return list(table[TRIPLE].itertuples(index=False, name=None))
+
+
+def known(run):
+    return pd.read_parquet(run / "triples.parquet")
+
+
+def test_importing_the_package_loads_no_library():
+    code = "import sys, kgcpipe; print({'numpy', 'pandas', 'torch'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+@pytest.mark.parametrize(("given", "asked"), [("head", "tail"), ("tail", "head")])
+def test_scores_reproduce_the_ranks_of_evaluation(run, model, given, asked):
+    ranks = pd.read_parquet(run / "ranks.parquet").query("split == 'test' and direction == @asked")
+    facts = set(rows(known(run)))
+    for fact in ranks.head(15).to_dict("records"):
+        query = {given: fact[given], "relation": fact["relation"]}
+        links = model.predict(**query, k=None, include_known=True)
+        assert list(links) == [*TRIPLE, "score"]
+        assert sorted(links[asked]) == list(model.dataset.entities)
+        assert links["score"].is_monotonic_decreasing
+        ahead = rows(links.iloc[: list(links[asked]).index(fact[asked])])
+        assert 1 + len(set(ahead) - facts) == fact["rank"]
+
+
+def test_new_links_are_all_but_known_triples_and_self_loops(run, model):
+    everything = model.predict("NA", KNOWS, k=None, include_known=True)
+    unwanted = {*rows(known(run)), ("NA", KNOWS, "NA")}
+    expected = [link for link in rows(everything) if link not in unwanted]
+    assert rows(model.predict("NA", KNOWS, k=None)) == expected
+    assert rows(model.predict("NA", KNOWS, k=3)) == expected[:3]
+    assert ("NA", "employs", "NA") in rows(model.predict("NA", "employs", k=None))
+
+
+def test_each_relation_gets_new_links_that_follow_the_pattern(run, model):
+    links = model.predict(k=20, explain=True)
+    assert links.groupby("relation").size().tolist() == [20] * 5
+    assert len(set(rows(links)) - set(rows(known(run)))) == 100
+    assert set(links.query("head == tail")["relation"]) <= {"employs"}
+    assert links.groupby("relation")["probability"].is_monotonic_decreasing.all()
+    for head, _, tail in rows(links[links["relation"] == KNOWS]):
+        assert PEOPLE.index(head) % 9 == PEOPLE.index(tail) % 9
+
+
+def test_a_link_has_one_probability_however_it_is_asked(model):
+    link = model.predict(relation=KNOWS, k=1, explain=True).iloc[0]
+    for query in (["head"], ["tail"], ["head", "tail"]):
+        again = model.predict(relation=KNOWS, **link[query], k=None, explain=True)
+        again = again.set_index(TRIPLE).loc[tuple(link[TRIPLE])]
+        assert again["probability"] == pytest.approx(link["probability"], abs=2e-4)
+        assert again["evidence"] == link["evidence"] != ""
+    assert again["score"] == pytest.approx(link["score"], rel=1e-5)
+
+
+def test_mixed_queries_keep_their_order_whatever_the_batch_size(model, monkeypatch):
+    queries = [("", "in", ""), ("7", KNOWS, "007"), (None, KNOWS, "NA"), ("7", None, None)] * 2
+    alone = [model.predict(*query, k=4) for query in queries]
+    monkeypatch.setattr(ensemble, "SCORES_PER_BATCH", 1000)
+    together = model.predict_many(pd.DataFrame(queries, columns=TRIPLE), k=4)
+    assert together.pop("query").tolist() == np.repeat(range(8), [4, 1, 4, 20] * 2).tolist()
+    pd.testing.assert_frame_equal(together, pd.concat(alone, ignore_index=True), atol=1e-4)
+
+
+def test_given_triples_say_which_are_known(run, model):
+    facts = known(run).groupby("split").head(1)
+    links = model.predict_many(facts, explain=True)
+    assert links["known"].tolist() == ["train", "valid", "test"]
+    assert links["probability"].isna().tolist() == [True, False, False]
+
+
+def test_candidates_limit_the_open_end(model):
+    allowed = ["city2", "city3", "Ada"]
+    everything = model.predict("NA", KNOWS, k=None)
+    expected = everything[everything["tail"].isin(["city2", "city3", "person6"])]
+    assert rows(model.predict("NA", KNOWS, candidates=allowed)) == rows(expected)
+    links = rows(model.predict(relation=KNOWS, candidates=["NA"]))
+    assert len(links) == 10
+    assert all("NA" in link for link in links)
+
+
+def test_a_query_with_no_new_answer_gives_an_empty_table(model):
+    links = model.predict("NA", KNOWS, candidates=["NA"], explain=True)
+    assert links.empty
+    assert {"probability", "evidence"} <= set(links)
+
+
+def test_seeds_are_averaged_and_vote(run):
+    alone = [kgcpipe.load(run.with_name(f"seed{n}")) for n in range(2)]
+    links = kgcpipe.load(run.parent).predict("NA", KNOWS, k=8, explain=True)
+    tops = [rows(seed.predict("NA", KNOWS, k=8)) for seed in alone]
+    votes = [sum(link in top for top in tops) for link in rows(links)]
+    assert links["seeds_agree"].tolist() == votes
+    assert set(votes) >= {1, 2}
+    scores = [seed.predict_many(links)["score"] for seed in alone]
+    np.testing.assert_allclose(links["score"], np.mean(scores, axis=0), atol=1e-5)
+
+
+def test_names_are_read_as_the_dataset_reads_them(model):
+    for typed, name in [(" Zoe\u0308 ", "Zoë"), ("Ada", "person6"), (7, "7"), ("007", "007")]:
+        assert set(model.predict(typed, KNOWS)["head"]) == {name}
+    link = model.predict("person6", "lives in", "city1", explain=True).iloc[0]
+    assert (link["head_label"], link["tail_label"]) == ("Ada", "@home")
+
+
+@pytest.mark.parametrize(
+    ("query", "message"),
+    [
+        ({"head": "PERSN12"}, "no entity 'PERSN12'. The nearest names are 'person12'"),
+        ({"relation": "lives_in"}, "no relation 'lives_in'. The nearest names are 'lives in'"),
+        ({"tail": "Twin"}, "Name one: 'person7', 'person8'"),
+        ({"head": "NA", "candidates": ["city"]}, "no entity 'city'"),
+        ({"head": "NA", "candidates": []}, "candidates is empty"),
+        ({"head": "NA", "k": 0}, "k must be a whole number"),
+        ({"relation": "in", "k": None}, "give a head or a tail"),
+        ({"relation": "in", "include_known": True}, "give a head or a tail"),
+        ({"k": 10**9}, "the limit is 1,000,000"),
+    ],
+)
+def test_bad_queries_name_their_fault(model, query, message):
+    with pytest.raises(KgcError, match=message):
+        model.predict(**query)
+
+
+def test_embeddings_carry_their_names(run, model):
+    vectors = read_tensors(run)
+    row = model.dataset.entities.get_loc("NA")
+    np.testing.assert_array_equal(model.embeddings().loc["NA"], vectors["entity_vectors"][row])
+    assert list(model.embeddings("relations").index) == list(model.dataset.relations)
+    with pytest.raises(KgcError, match="frequency has no embeddings"):
+        kgcpipe.load(run.parents[1], model="frequency").embeddings()
+
+
+def test_a_model_fitted_on_valid_neither_wins_nor_is_calibrated(run):
+    copy_run(run, "peeker", fitted_on="valid", valid_mrr=1.0)
+    copy_run(run, "lucky", mrr=1.0, valid_mrr=0.0)
+    assert kgcpipe.load(run.parents[1]).name == "small"
+    links = kgcpipe.load(run.parents[1], model="peeker").predict(relation=KNOWS, explain=True)
+    assert len(links) == 10
+    assert links["probability"].isna().all()
+
+
+def test_runs_left_from_older_data_or_settings_are_ignored(run):
+    stale = copy_run(run, "stale", valid_mrr=1.0)
+    known(stale).iloc[1:].to_parquet(stale / "triples.parquet")
+    record = json.loads((run / "settings.json").read_bytes())
+    record["settings"]["train"]["epochs"] = 1
+    (run / "settings.json").write_text(json.dumps(record))
+    newest = run.with_name("seed1")
+    os.utime(newest / "metrics.json", (2**31, 2**31))
+    assert kgcpipe.load(run.parents[1]).folders == [newest]
+
+
+def test_calibration_is_kept_until_the_weights_change(run, monkeypatch):
+    first = kgcpipe.load(run).predict(relation=KNOWS, explain=True)
+    fits, fit = [], predictor.calibrate
+    monkeypatch.setattr(predictor, "calibrate", lambda *given: fits.append(1) or fit(*given))
+    assert kgcpipe.load(run).predict(relation=KNOWS, explain=True).equals(first)
+    assert not fits
+    shutil.copy(run.with_name("seed1") / "model.safetensors", run)
+    kgcpipe.load(run).predict(relation=KNOWS)
+    assert fits == [1]
+
+
+def test_a_folder_without_runs_is_refused(tmp_path):
+    with pytest.raises(KgcError, match="no finished run"):
+        kgcpipe.load(tmp_path / "nowhere")

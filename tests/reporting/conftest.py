@@ -1,0 +1,1 @@
+from tests.prediction.conftest import results  # noqa: F401
