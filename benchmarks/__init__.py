@@ -1,0 +1,1 @@
+"""Times kgcpipe beside its peers. Run `python -m benchmarks --help` in the repository."""

@@ -1,0 +1,64 @@
+"""The hardware, and the rate at which it multiplies matrices."""
+
+import multiprocessing
+import platform
+import re
+import time
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any, TypeVar
+
+import psutil
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Machine:
+    description: str
+    rates: dict[str, float]  # operations a second in each precision, the default one first
+
+
+def apart(function: Callable[..., T], *arguments: Any) -> T:
+    """Call in a new process. This one must stay small, since its children inherit its peak."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        return pool.submit(function, *arguments).result()
+
+
+def probe(device_name: str, threads: int) -> Machine:
+    import torch
+
+    from kgcpipe.training.device import claim_device, has_fast_bfloat16
+
+    torch.set_num_threads(threads)
+    with claim_device(device_name) as device:
+        on_card = device.type == "cuda"
+        size = 8192 if on_card else 1024
+
+        def rate(precision: str) -> float:
+            left, right, out = torch.randn(3, size, size, device=device).to(
+                getattr(torch, precision)
+            )
+            times = []
+            for _ in range(20):
+                start = time.perf_counter()
+                torch.mm(left, right, out=out)[0, 0].item()  # reading waits for a card
+                times.append(time.perf_counter() - start)
+            return 2 * size**3 / min(times)
+
+        precisions = ["bfloat16", "float32"] if has_fast_bfloat16(device) else ["float32"]
+        memory = psutil.virtual_memory().total / 2**30
+        hardware = f"{_processor()}, {memory:.0f} GiB, threads: {threads}"
+        if on_card:
+            hardware = f"{torch.cuda.get_device_name(device)} with {hardware}"
+        description = f"{hardware}; torch {torch.__version__}, PyKEEN {version('pykeen')}"
+        return Machine(description, {precision: rate(precision) for precision in precisions})
+
+
+def _processor() -> str:
+    info = Path("/proc/cpuinfo")
+    named = info.exists() and re.search(r"model name\s*: (.*)", info.read_text())
+    return named[1] if named else platform.machine()

@@ -1,0 +1,82 @@
+"""Measure one row on one dataset, and keep the result."""
+
+import json
+from argparse import Namespace
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Self
+
+from benchmarks.commands import snakemake
+from benchmarks.harness import Side, Task, Timing, time_sides
+from benchmarks.machine import Machine
+from benchmarks.rows import LITERAL, ROWS, Row
+from kgcpipe.files import write_json
+from kgcpipe.graph.catalogue import cooccurrence_needed, cooccurrence_path, listable_motifs
+
+
+@dataclass(frozen=True)
+class Result:
+    row: str
+    dataset: str
+    on_card: bool
+    machine: Machine
+    ours: dict[str, Timing]  # by precision
+    peers: dict[str, Timing]
+
+    @property
+    def succeeded(self) -> bool:
+        """A peer that is stopped at its memory cap is a result, and no failure."""
+        return not any(timing.crashed for timing in (self.ours | self.peers).values())
+
+    def save(self, path: Path) -> None:
+        write_json(path, asdict(self))
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        raw = json.loads(path.read_text("utf-8"))
+        for key in ("ours", "peers"):
+            raw[key] = {name: Timing(**timing) for name, timing in raw[key].items()}
+        return cls(**raw | {"machine": Machine(**raw["machine"])})
+
+
+def measure(name: str, dataset: str, machine: Machine, options: Namespace) -> Result:
+    row = ROWS[name]
+
+    def task(precision: str) -> Task:
+        settings = row.settings(dataset, precision=precision, compile=options.compile)
+        return Task(dataset, options.folder, settings, options.device, options.threads)
+
+    # A step is timed in each precision, other training in the default one. Ranks are float32.
+    available = list(machine.rates)
+    precisions = {"step": available, "evaluation": ["float32"]}.get(row.work, available[:1])
+    function, scaled = "training" if row.trains else row.work, row.work != "step"
+    sides = [Side(p, f"benchmarks.{row.module}:{function}", task(p), scaled) for p in precisions]
+
+    absent = {} if row.dataset else _prepare(row, task("float32"))
+    for peer in (peer for peer in row.peers if peer not in absent):
+        builder = f"benchmarks.with_{peer.lower()}:{function}"
+        sides.append(Side(peer, builder, task("float32"), scaled, options.memory_cap))
+
+    timings = time_sides(sides, options.repeats, options.sample_seconds) | absent
+    ours, peers = ({key: timings[key] for key in keys} for keys in (precisions, row.peers))
+    return Result(name, dataset, options.device != "cpu", machine, ours, peers)
+
+
+def _prepare(row: Row, task: Task) -> dict[str, Timing]:
+    """Have the workflow write the row's inputs. Returns the peers that lack theirs."""
+    motifs, folder = task.settings.motifs, task.motif_folder
+    targets = [task.edges_path]
+    if motifs:
+        targets += [folder / "listed.txt"]
+        targets += [cooccurrence_path(folder, motif) for motif in cooccurrence_needed(motifs)]
+    if not all(path.exists() for path in targets):
+        snakemake(
+            task.folder, {}, task.threads, *(str(p.relative_to(task.folder)) for p in targets)
+        )
+    if (
+        motifs
+        and LITERAL in row.peers
+        and set(motifs) - set(listable_motifs(folder / "counts.csv"))
+    ):
+        return {LITERAL: Timing(note="has no version here: the motifs are too many to list")}
+    return {}

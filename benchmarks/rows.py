@@ -1,0 +1,111 @@
+"""What is timed, against which peers, and the goal for each."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from kgcpipe.datasets.catalogue import BUILTIN
+from kgcpipe.settings.config import parse_config
+from kgcpipe.settings.neural import NeuralSettings
+from kgcpipe.settings.plan import settings_for
+
+LITERAL, PYKEEN = "literal", "PyKEEN"
+PEAK_GOALS = {"wn18rr": 4, "fb15k-237": 8}  # GB, of any training
+
+
+@dataclass(frozen=True)
+class Row:
+    title: str
+    work: str  # "step" or "epoch" of training, or else the name of a function in `module`
+    variant: dict[str, Any]  # as under `variants` in a config
+    peers: tuple[str, ...] = ()
+    batch_sizes: dict[str, int] = field(default_factory=dict)  # by dataset
+    module: str = "with_kgcpipe"
+    dataset: str | None = None  # for a row that ignores the chosen datasets
+    on_cpu: bool = True  # whether it runs by default there
+
+    @property
+    def trains(self) -> bool:
+        return self.work in ("step", "epoch")
+
+    def settings(self, dataset: str, **train: Any) -> NeuralSettings:
+        if dataset in self.batch_sizes:
+            train["batch_size"] = self.batch_sizes[dataset]
+        config = parse_config({"variants": {"timed": self.variant}, "train": train})
+        size = BUILTIN[dataset]
+        settings = settings_for(config.plan("timed").job(), size.entities, size.train)
+        assert isinstance(settings, NeuralSettings)
+        return settings
+
+
+def _paper(model: str, **changes: Any) -> dict[str, Any]:
+    return {"extends": model, "recipe": "paper", **changes}
+
+
+# The `fast` recipe's width and batch, with the loss that PyKEEN has: it offers no relation
+# prediction, and its regulariser would run over all entities.
+_COMPLEX = {
+    "extends": "complex",
+    "train": {"negatives": "all", "examples": "queries", "n3": 0, "relation_prediction": 0},
+}
+_SHORT = {"extends": "compgcn", "train": {"epochs": 5}}
+_TABLE = "Table of `compgcn` after 5 epochs"
+
+ROWS = {
+    "compgcn": Row("`compgcn` step", "step", _paper("compgcn"), (LITERAL, PYKEEN), {"wn18rr": 256}),
+    **{
+        f"clgat-{phi}": Row(
+            f"`clgat` step, {phi}",
+            "step",
+            _paper("clgat", encoder={"composition": phi}),
+            (LITERAL,),
+        )
+        for phi in ("sub", "mult", "corr")
+    },
+    "se-kgc-concat": Row("`se-kgc-concat` step", "step", _paper("se-kgc-concat"), (LITERAL,)),
+    "conve": Row(
+        "ConvE step", "step", _paper("compgcn", dim=200, encoder={"layers": 0}), (PYKEEN,)
+    ),
+    "complex": Row("`complex` epoch", "epoch", _COMPLEX, (PYKEEN,)),
+    "clgat-epoch": Row("`clgat` epoch", "epoch", _paper("clgat"), on_cpu=False),
+    "complex-evaluation": Row("`complex` evaluation", "evaluation", _COMPLEX, (PYKEEN,)),
+    "compgcn-evaluation": Row("`compgcn` evaluation", "evaluation", _paper("compgcn"), (PYKEEN,)),
+    "co-occurrence": Row(
+        "Motif co-occurrence", "cooccurrence", _paper("se-kgc-concat"), module="in_process"
+    ),
+    "dry-run": Row("Dry run of the table", "dry_run", _SHORT, module="commands", dataset="wn18rr"),
+    "snakemake": Row(f"{_TABLE}, Snakemake", "table", _SHORT, module="commands", dataset="nations"),
+    "in-process": Row(
+        f"{_TABLE}, one process", "table", _SHORT, module="in_process", dataset="nations"
+    ),
+}
+
+
+@dataclass(frozen=True)
+class Goal:
+    value: float  # times faster than `peer`; without one, seconds
+    peer: str | None = None
+
+
+def goal(name: str, dataset: str, precision: str, on_card: bool) -> Goal | None:
+    row, reduced = ROWS[name], precision == "bfloat16"
+    if dataset not in PEAK_GOALS:
+        return None
+    if name == "dry-run":
+        return Goal(2)
+    if name == "co-occurrence":
+        return Goal({"wn18rr": 3, "fb15k-237": 120}[dataset])
+    if on_card:  # goals for an H100
+        if reduced and (name, dataset) == ("clgat-epoch", "wn18rr"):
+            return Goal(1.5)
+        has_literal = LITERAL in row.peers and (name, dataset) != ("se-kgc-concat", "fb15k-237")
+        return Goal(5, LITERAL) if reduced and has_literal else None
+    if name == "compgcn":
+        with_bfloat16, in_float32 = {"wn18rr": (10, 4), "fb15k-237": (30, 12)}[dataset]
+        return Goal(with_bfloat16 if reduced else in_float32, LITERAL)
+    if (name, dataset) == ("se-kgc-concat", "fb15k-237"):
+        return Goal(1)
+    if LITERAL in row.peers:
+        return Goal(10 if reduced else 3, LITERAL)
+    if name == "complex":
+        return Goal(8, PYKEEN)
+    return Goal(10, PYKEEN) if row.work == "evaluation" else None

@@ -1,0 +1,53 @@
+"""kgcpipe's side, through the calls that its training and evaluation stages make."""
+
+from itertools import count
+
+import numpy as np
+import torch
+
+from benchmarks.floors import evaluation_operations, step_operations
+from benchmarks.harness import Task, Work
+from kgcpipe.datasets.dataset import both_directions, load_dataset
+from kgcpipe.graph.expand import read_edges
+from kgcpipe.graph.operators import load_operator
+from kgcpipe.models.network import Network, TrainingGraph
+from kgcpipe.models.scorer import NeuralScorer
+from kgcpipe.ranking.ranks import rank_split
+from kgcpipe.training.device import prepare_cpu
+from kgcpipe.training.step import Trainer
+
+WARM_STEPS = {"cpu": 2, "cuda": 4}  # compilation, and the capture of a CUDA graph
+
+
+def training_graph(task: Task) -> TrainingGraph:
+    dataset = load_dataset(task.dataset_folder)
+    operators = {motif: load_operator(task.motif_folder, motif) for motif in task.settings.motifs}
+    edges = read_edges(task.edges_path)
+    return TrainingGraph(dataset.num_entities, dataset.num_relations, edges, operators)
+
+
+def training(task: Task) -> Work:
+    prepare_cpu(task.threads)
+    graph = training_graph(task)
+    trainer = Trainer(task.settings, graph, 0, torch.device(task.device))
+    trainer.objective.start_epoch()
+    batches, numbers = trainer.examples.shuffle(0, 0), count()
+
+    def call() -> torch.Tensor:
+        number = next(numbers)
+        return trainer.step(batches[number % len(batches)], number % trainer.total_steps)
+
+    size = trainer.examples.batch_size
+    operations = step_operations(task.settings, graph, size)
+    return Work(call, len(batches), f"{size} queries", operations, WARM_STEPS[task.device])
+
+
+def evaluation(task: Task) -> Work:
+    """Encode the graph, index the known answers and rank the whole test set."""
+    dataset, graph = load_dataset(task.dataset_folder), training_graph(task)
+    network = Network(task.settings, graph, torch.device(task.device))
+    queries = np.unique(both_directions(dataset.test, dataset.num_relations)[:, :2], axis=0)
+    return Work(
+        lambda: rank_split(NeuralScorer.of(network), dataset, "test"),
+        operations=evaluation_operations(task.settings, graph, len(queries)),
+    )
