@@ -9,7 +9,7 @@ from scipy import sparse
 from kgcpipe.graph.catalogue import incidence_path
 from kgcpipe.graph.expand import read_edges
 from kgcpipe.graph.operators import load_operator
-from kgcpipe.models import fusion, motif_features
+from kgcpipe.models import dense, motif_features
 from kgcpipe.models import sparse as sparse_ops
 from kgcpipe.models.network import TrainingGraph
 from kgcpipe.models.scorer import NeuralScorer
@@ -172,13 +172,9 @@ def test_bfloat16_stays_close(twins):
     twins(CLGAT, {"features": {"combine": "attention"}}, changes).check(tolerance=0.05)
 
 
-def test_compiled(twins, monkeypatch):
-    pair = twins(CLGAT, {"decoder": {"name": "conve"}, "train": {"loss": "bce"}})
-    monkeypatch.setattr(fusion, "MIN_ELEMENTS", 300)
-    monkeypatch.setattr(fusion, "_enabled", True)
-    pair.check()
-    if not fusion._enabled:
-        pytest.skip("no working compiler")
+def test_products_through_onednn(twins, monkeypatch):
+    monkeypatch.setattr(dense, "_LARGE", 0)
+    twins(CLGAT, {"encoder": {"composition": "corr"}}).check()
 
 
 def test_the_literal_correlation_is_the_definition():

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import torch
 
-from kgcpipe.models import fusion, softmax
+from kgcpipe.models import softmax
 from kgcpipe.models.layers import Dropout
 from kgcpipe.training.contrast import kmeans
 
@@ -38,14 +38,3 @@ def test_kmeans_ends_at_the_means_of_its_clusters(device):
     centres, nearest = kmeans(points, 2)
     assert nearest.tolist() in ([0, 1] * 30, [1, 0] * 30)
     torch.testing.assert_close(centres, torch.stack([points[nearest == c].mean(0) for c in (0, 1)]))
-
-
-def test_without_a_compiler_the_plain_function_runs(monkeypatch, caplog):
-    from torch._inductor import config
-
-    monkeypatch.setattr(fusion, "_enabled", True)
-    values = torch.ones(fusion.MIN_ELEMENTS)
-    with config.patch({"cpp.cxx": (None, "no-such-compiler"), "force_disable_caches": True}):
-        assert fusion.fusable(lambda x: x * 3 + 1)(values).mean() == 4
-    assert "without compilation" in caplog.text
-    assert not fusion._enabled

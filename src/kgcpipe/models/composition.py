@@ -5,14 +5,12 @@ Tables have a row for each relation: `relations` is e_r, `scale` is w_r (None fo
 """
 
 import math
-from typing import Any
 
 import torch
 from torch import Tensor, nn
 
-from kgcpipe.models.fusion import fusable
+from kgcpipe.models.dense import product
 from kgcpipe.models.message_graph import MessageGraph
-from kgcpipe.models.sparse import Selection
 
 
 class Composition(nn.Module):
@@ -38,7 +36,8 @@ class Sub(Composition):
     def messages(
         self, graph: MessageGraph, entities: Tensor, relations: Tensor, scale: Tensor | None
     ) -> Tensor:
-        return _Affine.apply(entities, graph.sources, graph.relations, scale, -relations)
+        shifts = graph.relations.take(-relations.to(entities.dtype))
+        return _scaled_sources(graph, entities, scale).add_(shifts)
 
     def logit_tables(self, relations: Tensor, vectors: Tensor) -> tuple[Tensor, Tensor | None]:
         return vectors, -(relations * vectors).sum(1)
@@ -48,8 +47,7 @@ class Mult(Composition):
     def messages(
         self, graph: MessageGraph, entities: Tensor, relations: Tensor, scale: Tensor | None
     ) -> Tensor:
-        factor = relations if scale is None else scale * relations
-        return _Affine.apply(entities, graph.sources, graph.relations, factor, None)
+        return _scaled_sources(graph, entities, relations if scale is None else scale * relations)
 
     def logit_tables(self, relations: Tensor, vectors: Tensor) -> tuple[Tensor, Tensor | None]:
         return relations * vectors, None
@@ -82,12 +80,12 @@ class Corr(Composition):
     def messages(
         self, graph: MessageGraph, entities: Tensor, relations: Tensor, scale: Tensor | None
     ) -> Tensor:
-        sources: Selection | None = graph.sources
-        if scale is not None:  # w_r comes before the transform, which is then one for each pair
-            entities = _Affine.apply(entities, sources, graph.relations, scale, None)
-            sources = None
-        spectra = entities @ self.left.to(entities.dtype)
-        return _Affine.apply(spectra, sources, graph.relations, relations @ self.right, None)
+        left, spectra = self.left.to(entities.dtype), relations @ self.right
+        if scale is None:
+            return _scaled_sources(graph, product(entities, left), spectra)
+        # w_r comes before the transform, so there is one transform for each pair.
+        transformed = product(_scaled_sources(graph, entities, scale), left)
+        return transformed * graph.relations.take(spectra.to(entities.dtype))
 
     def project(self, matrices: Tensor) -> Tensor:
         return self.back @ matrices
@@ -99,55 +97,7 @@ class Corr(Composition):
 COMPOSITIONS: dict[str, type[Composition]] = {"sub": Sub, "mult": Mult, "corr": Corr}
 
 
-def _rows(table: Tensor, index: Tensor | None) -> Tensor:
-    return table if index is None else table.index_select(0, index)
-
-
-@fusable
-def _affine(
-    entities: Tensor,
-    sources: Tensor | None,
-    relations: Tensor,
-    factor: Tensor | None,
-    shift: Tensor | None,
-) -> Tensor:
-    rows = _rows(entities, sources)
-    if factor is not None:
-        rows = _rows(factor, relations).mul_(rows)
-    return rows if shift is None else _rows(shift, relations).add_(rows)
-
-
-@fusable
-def _partials(
-    grad: Tensor, entities: Tensor, sources: Tensor | None, relations: Tensor, factor: Tensor
-) -> tuple[Tensor, Tensor]:
-    return _rows(factor, relations).mul_(grad), _rows(entities, sources) * grad
-
-
-class _Affine(torch.autograd.Function):
-    """entities[sources] ∘ factor[relations] + shift[relations]; any None part is left out."""
-
-    @staticmethod
-    def forward(
-        ctx: Any,
-        entities: Tensor,
-        sources: Selection | None,
-        relations: Selection,
-        factor: Tensor | None,
-        shift: Tensor | None,
-    ) -> Tensor:
-        entities = entities.detach()
-        factor, shift = (t if t is None else t.detach().to(entities.dtype) for t in (factor, shift))
-        ctx.parts = entities, sources, relations, factor
-        return _affine(entities, sources and sources.columns, relations.columns, factor, shift)
-
-    @staticmethod
-    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
-        entities, sources, relations, factor = ctx.parts
-        of_shift = relations.transposed_sum(grad) if ctx.needs_input_grad[4] else None
-        of_factor = None
-        if factor is not None:
-            index = sources and sources.columns
-            grad, of_rows = _partials(grad, entities, index, relations.columns, factor)
-            of_factor = relations.transposed_sum(of_rows)
-        return sources.transposed_sum(grad) if sources else grad, None, None, of_factor, of_shift
+def _scaled_sources(graph: MessageGraph, entities: Tensor, factors: Tensor | None) -> Tensor:
+    """Each pair's source entity, times its relation's row of `factors`."""
+    rows = graph.sources.take(entities)
+    return rows if factors is None else rows * graph.relations.take(factors.to(rows.dtype))

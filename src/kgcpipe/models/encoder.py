@@ -5,6 +5,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from kgcpipe.models.composition import COMPOSITIONS
+from kgcpipe.models.dense import product
 from kgcpipe.models.layers import Activation, Dropout, xavier
 from kgcpipe.models.message_graph import DIRECTIONS, MessageGraph
 from kgcpipe.settings.neural import EncoderSettings
@@ -37,7 +38,7 @@ class Head(nn.Module):
             weights = graph.incoming.softmax(logits)  # Eq. 8
         messages = self.composition.messages(graph, entities, relations, self.scale)
         inboxes = graph.inbox.multiply(weights, messages).view(graph.num_entities, -1)
-        return inboxes @ (self.share * matrices.flatten(0, 1)).to(inboxes.dtype)  # Eq. 4, 9
+        return product(inboxes, (self.share * matrices.flatten(0, 1)).to(inboxes.dtype))  # Eq. 4, 9
 
     def _logits(
         self, graph: MessageGraph, entities: Tensor, relations: Tensor, vectors: Tensor

@@ -44,7 +44,7 @@ class MessageGraph:
 
     @cached_property
     def degree_weights(self) -> Tensor:
-        """CompGCN's 1 / √(edges out of the source · edges into the target), by direction, over 3."""
+        """CompGCN's ⅓ / √(edges out of the source · edges into the target), by direction."""
         degrees = (
             np.bincount(self._outboxes)[self._outboxes] * np.bincount(self._slots)[self._slots]
         )

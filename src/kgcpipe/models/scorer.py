@@ -9,6 +9,7 @@ from torch import Tensor
 from kgcpipe.datasets.dataset import Ids
 from kgcpipe.models.decoders.base import Decoder
 from kgcpipe.models.decoders.catalogue import build_decoder
+from kgcpipe.models.dense import product
 from kgcpipe.models.network import Network, Vectors
 from kgcpipe.ranking.scorer import Scores
 from kgcpipe.settings.neural import NeuralSettings
@@ -36,7 +37,7 @@ class NeuralScorer:
 
     @torch.no_grad()
     def scores(self, entities: Ids, relations: Ids) -> Scores:
-        scores = self._queries(entities, relations) @ self._vectors.entities.T
+        scores = product(self._queries(entities, relations), self._vectors.entities.T)
         if self._decoder.bias is not None:
             scores += self._decoder.bias
         return scores.cpu().numpy()

@@ -10,7 +10,6 @@ from scipy import sparse
 from torch import Tensor
 
 from kgcpipe.datasets.dataset import Ids
-from kgcpipe.models.fusion import fusable
 
 _LONG_ROW = 512
 
@@ -78,15 +77,6 @@ class Selection(Pattern):
         return _Take.apply(self, dense)
 
 
-@fusable
-def _dots(left: Tensor, rows: Tensor, right: Tensor, columns: Tensor) -> Tensor:
-    if not torch.compiler.is_compiling():  # this kernel, too, never stores the gathered rows
-        return torch.ops.aten._embedding_bag_per_sample_weights_backward(
-            left.float(), right.float(), columns, rows, rows, 0
-        )
-    return (left[rows].float() * right[columns].float()).sum(1)
-
-
 class _Product(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, pattern: Pattern, values: Tensor, dense: Tensor) -> Tensor:
@@ -106,7 +96,11 @@ class _Dots(torch.autograd.Function):
     def forward(ctx: Any, pattern: Pattern, left: Tensor, right: Tensor) -> Tensor:
         ctx.pattern = pattern
         ctx.save_for_backward(left, right)
-        return _dots(left.detach(), pattern.rows, right.detach(), pattern.columns)
+        # In pieces, so that the gathered rows stay in a CPU's cache or within a GPU's memory.
+        size = max(1, (2**20 if left.is_cpu else 2**27) // left.shape[1])
+        pieces = zip(pattern.rows.split(size), pattern.columns.split(size), strict=True)
+        dots = [left.index_select(0, i).mul_(right.index_select(0, j)).sum(1) for i, j in pieces]
+        return torch.cat(dots).float()
 
     @staticmethod
     def backward(ctx: Any, grad: Tensor) -> tuple[None, Tensor, Tensor]:

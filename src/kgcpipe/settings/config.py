@@ -59,16 +59,18 @@ class TrainOverrides(TrainSettings):
 
 
 class EvaluateSettings(Settings):
-    hits: Annotated[list[PositiveInt], Distinct] = [1, 3, 10]
+    hits: Annotated[list[PositiveInt], Distinct] = Field(default=[1, 3, 10])
 
 
 class Config(Settings):
     datasets: dict[Name, DatasetSettings] = Field(default_factory=dict)
-    models: Annotated[list[str], Field(min_length=1), Listed, Distinct] = list(DEFAULT_MODELS)
+    models: Annotated[list[str], Field(min_length=1), Listed, Distinct] = Field(
+        default=list(DEFAULT_MODELS)
+    )
     variants: dict[Name, Layer] = Field(default_factory=dict)
-    seeds: Annotated[list[Seed], Field(min_length=1), Listed, Distinct] = [0]
+    seeds: Annotated[list[Seed], Field(min_length=1), Listed, Distinct] = Field(default=[0])
     recipe: Literal["fast", "paper"] = "fast"
-    motifs: Motifs = list(MOTIFS)
+    motifs: Motifs = Field(default=list(MOTIFS))
     train: TrainOverrides = TrainOverrides()
     evaluate: EvaluateSettings = EvaluateSettings()
     predict: PredictSettings = PredictSettings()

@@ -85,7 +85,6 @@ class TrainSettings(Settings):
     schedule: Literal["constant", "linear"] = "constant"
     valid_triples: PositiveInt = 5000
     precision: Literal["auto", "bfloat16", "float32"] = "auto"
-    compile: Literal["auto"] | bool = "auto"
 
 
 def image_shape(width: int) -> tuple[int, int]:

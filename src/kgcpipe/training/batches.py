@@ -26,7 +26,7 @@ class Batch(NamedTuple):
 class Examples:
     """An example is a query with all its answers, or one triple in one direction.
 
-    All batches have one size, which batch norm, compiled code and CUDA graphs need: the last
+    All batches have one size, which batch norm and CUDA graphs need: the last
     is filled up from the start of the epoch.
     """
 

@@ -4,7 +4,6 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from kgcpipe.models.fusion import fusable
 from kgcpipe.models.network import Vectors
 from kgcpipe.settings.neural import ContrastSettings
 from kgcpipe.training.losses import Positives, candidate_loss, cross_entropy
@@ -12,7 +11,6 @@ from kgcpipe.training.losses import Positives, candidate_loss, cross_entropy
 _KMEANS_ROUNDS = 10
 
 
-@fusable
 def _unit(vectors: Tensor) -> Tensor:
     return vectors * (vectors * vectors).sum(1, keepdim=True).clamp_min(1e-24).rsqrt()
 

@@ -49,9 +49,9 @@ def claim_device(name: str) -> Iterator[torch.device]:
     _, _, number = name.partition(":")
     if int(number or 0) >= cards:
         raise KgcError(f"device is '{name}', but torch sees {cards} CUDA devices; use device: auto")
-    with claim_card([int(number)] if number else list(range(cards))) as card:
-        with torch.cuda.device(card):
-            yield torch.device("cuda", card)
+    choices = [int(number)] if number else list(range(cards))
+    with claim_card(choices) as card, torch.cuda.device(card):
+        yield torch.device("cuda", card)
 
 
 @contextmanager

@@ -11,7 +11,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from kgcpipe.models.fusion import fusable
+from kgcpipe.models.dense import product
 
 
 class Positives(NamedTuple):
@@ -38,14 +38,9 @@ def cross_entropy(logits: Tensor) -> tuple[Tensor, Tensor, int]:
     return partition.sum(), shares, len(logits)
 
 
-@fusable
-def _sigmoids(logits: Tensor) -> tuple[Tensor, Tensor]:
-    return F.softplus(logits).sum(1).float().sum(), torch.sigmoid(logits)
-
-
 def binary_cross_entropy(logits: Tensor) -> tuple[Tensor, Tensor, int]:
     """SE-KGC Eq. 13 and 14, CLGAT-KGC Eq. 21."""
-    return *_sigmoids(logits), logits.numel()
+    return F.softplus(logits).sum(1).float().sum(), torch.sigmoid(logits), logits.numel()
 
 
 LINKS: dict[str, Link] = {"cross-entropy": cross_entropy, "bce": binary_cross_entropy}
@@ -78,7 +73,9 @@ class _Loss(torch.autograd.Function):
         positives: Positives,
         smoothing: float,
     ) -> Tensor:
-        logits = F.linear(queries, candidates, None if bias is None else bias.to(queries.dtype))
+        logits = product(queries, candidates.T)
+        if bias is not None:
+            logits += bias.to(logits.dtype)
         total, errors, ctx.terms = link(logits)
         places = positives.rows * len(candidates) + positives.columns
         labels = (1 - smoothing) * positives.weights
@@ -96,8 +93,8 @@ class _Loss(torch.autograd.Function):
         scale = grad / ctx.terms
         wanted = ctx.needs_input_grad
         return (
-            errors @ candidates * scale,
-            errors.T @ (queries * scale) if wanted[1] else None,
+            product(errors, candidates) * scale,
+            product(errors.T, queries * scale) if wanted[1] else None,
             errors.sum(0).float() * scale if wanted[2] else None,
             None,
             None,

@@ -70,7 +70,8 @@ def _memory_advice(settings: NeuralSettings) -> Iterator[None]:
         exhausted = isinstance(error, MemoryError | torch.OutOfMemoryError)
         if not exhausted and "can't allocate memory" not in str(error):
             raise
+        train = settings.train
         raise KgcError(
-            f"Training ran out of memory. Lower train.batch_size (now {settings.train.batch_size}), "
-            f"train.negatives (now {settings.train.negatives}) or dim (now {settings.dim})."
+            f"Training ran out of memory. Lower train.batch_size (now {train.batch_size}), "
+            f"train.negatives (now {train.negatives}) or dim (now {settings.dim})."
         ) from error

@@ -3,7 +3,6 @@
 import torch
 from torch import Tensor
 
-from kgcpipe.models.fusion import set_fusion
 from kgcpipe.models.network import Network, TrainingGraph
 from kgcpipe.settings.neural import NeuralSettings
 from kgcpipe.training.batches import Examples
@@ -11,8 +10,7 @@ from kgcpipe.training.device import has_fast_bfloat16
 from kgcpipe.training.objective import Objective
 
 _WARM_UP = 0.05  # the share of a linear schedule over which the rate rises
-_EAGER_STEPS = 3  # before a CUDA graph is captured, lazy set-up and compilation must be over
-_COMPILE_FROM = 2e10  # logits in a whole run, from where compiling pays for its own time
+_EAGER_STEPS = 3  # before a CUDA graph is captured, lazy set-up must be over
 
 
 class Trainer:
@@ -30,8 +28,6 @@ class Trainer:
         self.optimizer = self._optimizer()
 
         self.total_steps = train.epochs * self.examples.steps
-        logits = self.total_steps * self.examples.batch_size * graph.num_entities
-        self.compiles = logits >= _COMPILE_FROM if train.compile == "auto" else train.compile
         # A captured Adagrad step would keep the rate that it was captured with.
         self._captures = device.type == "cuda" and (
             train.optimizer == "adam" or train.schedule == "constant"
@@ -57,11 +53,7 @@ class Trainer:
         self._set_rate(number)
         if not self.objective.training or not self.network.training:
             self.objective.train()
-        set_fusion(self.compiles)
-        try:
-            return self._replay(examples) if self._captures else self._update(examples)
-        finally:
-            self.compiles = set_fusion(False)
+        return self._replay(examples) if self._captures else self._update(examples)
 
     def _set_rate(self, number: int) -> None:
         if self.settings.schedule == "constant":

@@ -4,7 +4,6 @@ import torch
 from torch import Tensor
 
 from kgcpipe.models.decoders.base import Decoder
-from kgcpipe.models.fusion import fusable
 
 
 class DistMult(Decoder):
@@ -27,11 +26,6 @@ class ComplEx(Decoder):
         return torch.cat([a * c + b * d, a * d - b * c], 1)
 
     def cubed_norm(self, vectors: Tensor) -> Tensor:
-        return _cubed_moduli(vectors)
-
-
-@fusable
-def _cubed_moduli(vectors: Tensor) -> Tensor:
-    real, imaginary = vectors.chunk(2, 1)
-    squares = real * real + imaginary * imaginary + 1e-30  # the root has no gradient at 0
-    return (squares * squares.sqrt()).sum()
+        real, imaginary = vectors.chunk(2, 1)
+        squares = real * real + imaginary * imaginary + 1e-30  # the root has no gradient at 0
+        return (squares * squares.sqrt()).sum()

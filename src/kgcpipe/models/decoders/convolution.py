@@ -14,6 +14,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from torch import Tensor, nn
 
 from kgcpipe.models.decoders.base import Decoder
+from kgcpipe.models.dense import product
 from kgcpipe.models.layers import Activation, Dropout, xavier
 from kgcpipe.models.sparse import Selection
 from kgcpipe.settings.neural import DecoderSettings, image_shape
@@ -61,10 +62,10 @@ class ConvE(Decoder):
         pixels = values.index_select(0, self.layout.flatten())
         pixels = self.input_activation(pixels[:, None]).squeeze(1).to(dtype)
         patches = self.patches.take(pixels).view(self.kernel**2, -1)
-        convolved = (self.filters.to(dtype) @ patches).view(1, maps, -1, batch)
+        convolved = product(self.filters.to(dtype), patches).view(1, maps, -1, batch)
         # Dropout takes whole feature maps, as in both decoders' own papers.
         features = self.map_activation(convolved, (1, maps, 1, batch)).view(-1, batch)
-        hidden = (self.projection.to(dtype) @ features).T.float().contiguous()
+        hidden = product(self.projection.to(dtype), features).T.float().contiguous()
         return self.output_activation(self.hidden_dropout(hidden))
 
 
