@@ -51,7 +51,7 @@ class Rules(NamedTuple):
 def mine_rules(graph: Adjacency, budget: PathSettings, threads: int | None = None) -> Rules:
     limits, mean_paths = choose_limits(graph, budget)
     sources = np.random.default_rng(0).permutation(graph.num_entities)
-    sources = np.sort(sources[: int(budget.total / mean_paths) + 1])
+    sources = np.sort(sources[: int(budget.total / (mean_paths + 1)) + 1])
     expected = mean_paths * len(sources)
     logger.info(
         "Walking about %.2g paths from %d entities, up to length %d and down to weight %g",
