@@ -9,7 +9,7 @@ from kgcpipe.datasets.sources import input_files
 from kgcpipe.errors import KgcError
 from kgcpipe.graph import catalogue as motif_catalogue
 from kgcpipe.jobs import locks, messages, needs
-from kgcpipe.jobs.checksums import checksums
+from kgcpipe.jobs.checksum import checksum
 from kgcpipe.machine import usable_cores
 from kgcpipe.runs.layout import RUN_FILES
 from kgcpipe.settings.config import parse_config
@@ -89,25 +89,35 @@ def own_settings(dataset):
     return settings.datasets.get(dataset)
 
 
-@plain_errors
-def source_files(wildcards):
-    own = own_settings(wildcards.dataset)
-    if own is None:
-        return files_in(DOWNLOAD.format(**wildcards), FILES)
-    if IS_MODULE:  # a rule of the outer workflow may write the file
-        return input_files(own) if own.path.exists() else own.path
-    return [ancient(str(path)) for path in input_files(own)]
-
-
 def source_settings(wildcards):
     own = own_settings(wildcards.dataset)
     return own and own.model_dump(mode="json")
 
 
-def source_checksums(wildcards):
-    """Content decides what reruns, as dates mislead after `touch`, `cp -p` or unzipping."""
+@plain_errors
+def own_files(wildcards):
     own = own_settings(wildcards.dataset)
-    return checksums(input_files(own)) if own and own.path.exists() else None
+    if own and IS_MODULE and not own.path.exists():
+        return [own.path]
+    return input_files(own) if own else []
+
+
+def downloaded_files(wildcards):
+    built_in = own_settings(wildcards.dataset) is None
+    return files_in(DOWNLOAD.format(**wildcards), FILES) if built_in else []
+
+
+# The user's files count by their content, as dates mislead after `touch`, `cp -p` or unzipping.
+# They are inputs only in a module, where a rule of the outer workflow may write them.
+
+
+def as_inputs(paths):
+    return paths if IS_MODULE else []
+
+
+@plain_errors
+def contents(paths):
+    return [checksum(path) for path in paths if path.exists() or not IS_MODULE]
 
 
 # Motifs
@@ -199,7 +209,7 @@ def requests(stage):
 
 
 def reading_request(wildcards, input, attempt):
-    source_bytes = sum(Path(path).stat().st_size for path in input)
+    source_bytes = sum(path.stat().st_size for path in own_files(wildcards) if path.exists())
     return needs.request(needs.reading(source_bytes), attempt, settings.cluster)
 
 

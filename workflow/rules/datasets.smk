@@ -20,7 +20,8 @@ rule download:
 rule dataset:
     """Read, clean and split a graph."""
     input:
-        source_files,
+        downloaded_files,
+        lambda w: as_inputs(own_files(w)),
     output:
         **dataset_files(),
     log:
@@ -35,7 +36,7 @@ rule dataset:
         **as_resources(reading_request),
     params:
         settings=source_settings,
-        content=source_checksums,
+        content=lambda w: contents(own_files(w)),
     message:
         "Reading {wildcards.dataset}"
     script:

@@ -3,7 +3,7 @@ rule predict:
     input:
         files=run_files(*RUN_FILES),
         metrics=run_files("metrics.json"),
-        queries=settings.predict.input_files(),
+        queries=as_inputs(settings.predict.input_files()),
         summary=dataset_files()["summary"],
     output:
         links=report(
@@ -23,6 +23,7 @@ rule predict:
         **requests("scoring"),
     params:
         settings=settings.predict.model_dump(mode="json"),
+        content=lambda w: contents(settings.predict.input_files()),
     message:
         "Writing {output.links}"
     script:
