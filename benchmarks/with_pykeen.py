@@ -3,6 +3,7 @@
 import logging
 import math
 from itertools import chain, repeat
+from typing import Any
 
 import numpy as np
 import torch
@@ -85,7 +86,11 @@ def _factory(dataset: Dataset) -> CoreTriplesFactory:
 
 def _model(task: Task, factory: CoreTriplesFactory) -> models.Model:
     settings, encoder, decoder = task.settings, task.settings.encoder, task.settings.decoder
-    common = {"triples_factory": factory, "loss": LOSSES[settings.train.loss], "random_seed": 0}
+    common: dict[str, Any] = {
+        "triples_factory": factory,
+        "loss": LOSSES[settings.train.loss],
+        "random_seed": 0,
+    }
     if decoder.name == "complex":
         model = models.ComplEx(
             embedding_dim=settings.dim // 2,
@@ -95,7 +100,7 @@ def _model(task: Task, factory: CoreTriplesFactory) -> models.Model:
         )
         return model.to(task.device)
     rows, columns = image_shape(settings.output_width)
-    conve = {
+    conve: dict[str, Any] = {
         "embedding_dim": settings.output_width,
         "embedding_height": rows // 2,
         "embedding_width": columns,
