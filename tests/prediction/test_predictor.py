@@ -152,6 +152,12 @@ def test_bad_queries_name_their_fault(model, query, message):
         model.predict(**query)
 
 
+def test_an_unknown_name_among_many_queries_is_placed(model):
+    queries = pd.DataFrame({"head": ["NA", "nobody"], "relation": "in"}, index=[2, 3])
+    with pytest.raises(KgcError, match=r"no entity 'nobody' \(query 3\)"):
+        model.predict_many(queries)
+
+
 def test_embeddings_carry_their_names(run, model):
     vectors = read_tensors(run)
     row = model.dataset.entities.get_loc("NA")

@@ -42,7 +42,7 @@ def build_results(folder):
     pd.DataFrame(town_triples(), columns=["head", "relation", "tail"]).to_csv(edges, index=False)
     pd.DataFrame(LABELS.items(), columns=["id", "name"]).to_csv(labels, index=False)
     town = {"path": edges, "labels": str(labels), "split": {"valid": 0.1, "test": 0.1}}
-    small = {"extends": "complex", "dim": 24, "train": {"n3": 0.05}}
+    small = {"extends": "complex", "dim": 24, "train": {"n3": 0.05, "precision": "float32"}}
     config = parse_config(
         {"datasets": {"town": town}, "variants": {"small": small}, "train": {"epochs": 8}}
     )
@@ -51,9 +51,18 @@ def build_results(folder):
     write_edges(dataset, graph)
     for model, seed in [("frequency", 0), ("small", 0), ("small", 1)]:
         training, run = folder / f"{model}{seed}", folder / f"runs/town/{model}/seed{seed}"
-        train_run(config.plan(model).job(), seed, dataset, graph, folder, training, device="cpu")
+        train_run(
+            config.plan(model).job(),
+            seed,
+            dataset,
+            graph,
+            folder,
+            training,
+            device="cpu",
+            threads=1,
+        )
         publish_run(training, run, model=model, recipe="fast")
-        evaluate_run(run, [1, 3, 10])
+        evaluate_run(run, [1, 3, 10], threads=1)
     return folder
 
 

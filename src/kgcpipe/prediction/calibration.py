@@ -4,17 +4,19 @@ The links to fit on are proposed from train alone. Taking the queries of valid i
 only queries that have a missing answer, and overstate every probability.
 """
 
+import logging
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy.optimize import minimize
 from scipy.special import expit
 
 from kgcpipe.datasets.dataset import Ids, both_directions
 from kgcpipe.prediction.demand import Demand
 from kgcpipe.prediction.ensemble import Ensemble, in_split, top
 from kgcpipe.prediction.signals import Floats, Signals, first_estimate, log_sum_exp
+
+logger = logging.getLogger(__name__)
 
 QUESTIONS = 2_000
 ANSWERS_PER_QUESTION = 20
@@ -49,6 +51,7 @@ def calibrate(ensemble: Ensemble, demand: Demand) -> Calibration:
     too_few = "valid has too few of the links that the model proposes"
     if len(dataset.valid) < FEWEST_FACTS:
         return Calibration(unfitted_because=too_few)
+    logger.info("Calibrating probabilities on valid")
     rng = np.random.default_rng(0)
     sharpness = _fit_sharpness(ensemble, rng)
     triples, features = _sample_links(Signals(ensemble, demand, sharpness), rng)
@@ -64,6 +67,7 @@ def calibrate(ensemble: Ensemble, demand: Demand) -> Calibration:
 
 def fit_weights(features: Floats, in_valid: np.ndarray, valid_share: float) -> Floats:
     """Logistic regression where a held-out fact shows as one only with chance `valid_share`."""
+    from scipy.optimize import minimize
 
     def loss(weights: Floats) -> tuple[float, Floats]:
         chance = expit(features @ weights).clip(1e-12, 1 - 1e-12)

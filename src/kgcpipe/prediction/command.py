@@ -7,7 +7,6 @@ from typing import Any
 import pandas as pd
 
 from kgcpipe.errors import KgcError
-from kgcpipe.machine import limit_threads
 from kgcpipe.prediction.choice import find_runs
 from kgcpipe.prediction.export import split_evidence, without_formulas, write_csv
 from kgcpipe.prediction.predictor import Predictor
@@ -30,7 +29,6 @@ def predict_command(
         raise KgcError(f"The output would overwrite {output}, which is an input.")
     folder = _runs_folder(source)
     predictor = Predictor(find_runs(folder, settings.model, neural_only=bool(embeddings)))
-    limit_threads(None)
     print(f"Model: {predictor.name} ({', '.join(map(str, predictor.folders))})", file=sys.stderr)
     if embeddings:
         write_csv(predictor.embeddings().reset_index(), embeddings)

@@ -1,11 +1,7 @@
 """What `kgcpipe.load` returns. The workflow and `kgcpipe predict` call it too."""
 
-import hashlib
-import json
 import logging
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
-from dataclasses import asdict
 from functools import cached_property
 from pathlib import Path
 
@@ -13,11 +9,11 @@ import numpy as np
 import pandas as pd
 from tqdm import tqdm
 
-from kgcpipe import __version__
 from kgcpipe.datasets.dataset import COLUMNS, SPLITS, Ids, load_dataset
 from kgcpipe.errors import KgcError
-from kgcpipe.files import write_json
+from kgcpipe.machine import limit_threads
 from kgcpipe.prediction import search as find
+from kgcpipe.prediction.cache import cache_folder, keep_path_statistics, kept_calibration
 from kgcpipe.prediction.calibration import Calibration, calibrate
 from kgcpipe.prediction.choice import saw_valid
 from kgcpipe.prediction.demand import Demand
@@ -26,7 +22,6 @@ from kgcpipe.prediction.export import PATH_SEPARATOR
 from kgcpipe.prediction.names import OPEN, entity_ids, query_ids
 from kgcpipe.prediction.signals import Signals
 from kgcpipe.runs.folder import read_record, read_tensors
-from kgcpipe.runs.layout import RUN_FILES
 from kgcpipe.runs.scorers import load_scorer
 
 logger = logging.getLogger(__name__)
@@ -37,12 +32,17 @@ MOST_LINKS = 1_000_000
 class Predictor:
     """One model on one graph. With several seeds, their scores are averaged."""
 
-    def __init__(self, run_folders: Sequence[Path]) -> None:
+    def __init__(self, run_folders: Sequence[Path], threads: int | None = None) -> None:
         self.folders = list(run_folders)
         self.records = [read_record(folder) for folder in self.folders]
         self.name: str = self.records[0].get("model", self.records[0]["kind"])
         self.dataset = load_dataset(self.folders[0])
+        # Named now: the folder may be written again while this model is in memory.
+        self._cache = cache_folder(self.folders)
         self._ensemble = Ensemble([load_scorer(folder) for folder in self.folders], self.dataset)
+        self._threads = threads
+        if threads:
+            limit_threads(threads)
 
     def __repr__(self) -> str:
         return f"<Predictor {self.name!r}, seeds {[record['seed'] for record in self.records]}>"
@@ -132,17 +132,9 @@ class Predictor:
 
     @cached_property
     def calibration(self) -> Calibration:
-        """Fitted on first use, and kept in the first run folder where that can be written."""
         if saw_valid(self.records[0]["fitted_on"]):
             return Calibration(unfitted_because="the model was fitted on valid")
-        path = self.folders[0] / f"calibration-{self._fingerprint()}.json"
-        with suppress(OSError, ValueError, TypeError):
-            return Calibration(**json.loads(path.read_bytes()))
-        logger.info("Calibrating %s on valid", self.name)
-        calibration = calibrate(self._ensemble, self._demand)
-        with suppress(KgcError):
-            write_json(path, asdict(calibration))
-        return calibration
+        return kept_calibration(self._cache, lambda: calibrate(self._ensemble, self._demand))
 
     @cached_property
     def _demand(self) -> Demand:
@@ -152,12 +144,12 @@ class Predictor:
     def _signals(self) -> Signals:
         return Signals(self._ensemble, self._demand, self.calibration.sharpness)
 
-    def _fingerprint(self) -> str:
-        digest = hashlib.sha256(__version__.encode())
-        for path in (folder / name for folder in self.folders for name in RUN_FILES):
-            with path.open("rb") as file:
-                digest.update(hashlib.file_digest(file, "sha256").digest())
-        return digest.hexdigest()[:16]
+    @cached_property
+    def _path_statistics(self) -> Path:
+        if self.records[0]["kind"] == "rerank":
+            return self.folders[0]
+        keep_path_statistics(self._cache, self._threads)
+        return self._cache
 
     def _allowed(self, candidates: Iterable[str] | None) -> Ids:
         if candidates is None:
@@ -218,7 +210,7 @@ class Predictor:
             log_odds[missing] = self.calibration.log_odds(near, far)
         known = np.select([in_split(dataset, split, triples) for split in SPLITS], SPLITS, "")
         log_odds[known == "train"] = np.nan
-        paths = explain_links(dataset, triples, run_folder=self.folders[0])
+        paths = explain_links(dataset, triples, run_folder=self._path_statistics)
         evidence = [PATH_SEPARATOR.join(path.text(dataset) for path in each) for each in paths]
         columns: dict[str, object] = {
             "probability": self.calibration.probability(log_odds).round(4),

@@ -9,7 +9,7 @@ from kgcpipe.prediction.calibration import Calibration
 from kgcpipe.prediction.ensemble import Ensemble, top
 from kgcpipe.prediction.signals import Floats, Signals, first_estimate
 
-QUESTIONS_PER_GRAPH = 20_000
+QUESTIONS_PER_GRAPH = 5_000
 FEWEST_QUESTIONS = 100
 SHORTLIST = 4  # times k: the links that are also asked from their other end
 LINKS_PER_ROUND = 2**20

@@ -9,7 +9,6 @@ import pandas as pd
 
 from kgcpipe.datasets.lists import read_names, read_queries
 from kgcpipe.files import write_json
-from kgcpipe.machine import limit_threads
 from kgcpipe.prediction.choice import choose_runs
 from kgcpipe.prediction.export import write_csv
 from kgcpipe.prediction.predictor import Predictor
@@ -36,8 +35,7 @@ def write_predictions(
     summary_path: Path,
     threads: int | None = None,
 ) -> None:
-    predictor = Predictor(choose_runs(run_folders, settings.model))
-    limit_threads(threads)
+    predictor = Predictor(choose_runs(run_folders, settings.model), threads)
     links = explained_links(predictor, settings)
     write_csv(links, csv_path)
 
