@@ -25,7 +25,6 @@ def parse(arguments: list[str] | None) -> argparse.Namespace:
     add("--device", choices=["cpu", "cuda"], default="cpu")
     add("--threads", type=int, help="of each side (all cores)")
     add("--memory-cap", type=float, default=12, metavar="GB", help="on each peer (12)")
-    add("--no-compile", dest="compile", action="store_const", const=False, default="auto")
     add("--folder", type=Path, default=Path("results/benchmarks"), help="for inputs and results")
     add("--resume", action="store_true", help="keep the rows that an earlier run has measured")
     options = parser.parse_args(arguments)
@@ -39,7 +38,7 @@ def parse(arguments: list[str] | None) -> argparse.Namespace:
 
 def run(options: argparse.Namespace) -> list[Result]:
     machine = cache(lambda: apart(probe, options.device, options.threads))
-    set_up = f"{options.device}-{options.threads}-threads{'' if options.compile else '-eager'}"
+    set_up = f"{options.device}-{options.threads}-threads"
     results = []
     for name in options.rows:
         for dataset in [own] if (own := ROWS[name].dataset) else options.datasets:

@@ -143,7 +143,7 @@ def _serve(side: Side, sample_seconds: float, parent: Connection) -> None:
             torch.cuda.synchronize(side.task.device)
         return (time.perf_counter() - start) / calls
 
-    # The first calls allocate, compile and capture, so they are not samples.
+    # The first calls allocate and capture, so they are not samples.
     warm = [seconds_a_call(1) for _ in range(work.warm_calls)]
     while len(warm) < WARM_CALLS and sum(warm) < WARM_SECONDS:
         warm.append(seconds_a_call(1))

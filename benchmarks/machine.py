@@ -31,21 +31,20 @@ def apart(function: Callable[..., T], *arguments: Any) -> T:
 def probe(device_name: str, threads: int) -> Machine:
     import torch
 
-    from kgcpipe.training.device import claim_device, has_fast_bfloat16
+    from kgcpipe.models.dense import product
+    from kgcpipe.training.device import claim_device, has_fast_bfloat16, prepare_cpu
 
-    torch.set_num_threads(threads)
+    prepare_cpu(threads)
     with claim_device(device_name) as device:
         on_card = device.type == "cuda"
         size = 8192 if on_card else 1024
 
         def rate(precision: str) -> float:
-            left, right, out = torch.randn(3, size, size, device=device).to(
-                getattr(torch, precision)
-            )
+            left, right = torch.randn(2, size, size, device=device).to(getattr(torch, precision))
             times = []
             for _ in range(20):
                 start = time.perf_counter()
-                torch.mm(left, right, out=out)[0, 0].item()  # reading waits for a card
+                product(left, right)[0, 0].item()  # reading waits for a card
                 times.append(time.perf_counter() - start)
             return 2 * size**3 / min(times)
 

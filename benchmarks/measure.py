@@ -43,7 +43,7 @@ def measure(name: str, dataset: str, machine: Machine, options: Namespace) -> Re
     row = ROWS[name]
 
     def task(precision: str) -> Task:
-        settings = row.settings(dataset, precision=precision, compile=options.compile)
+        settings = row.settings(dataset, precision=precision)
         return Task(dataset, options.folder, settings, options.device, options.threads)
 
     # A step is timed in each precision, other training in the default one. Ranks are float32.

@@ -16,7 +16,7 @@ from kgcpipe.ranking.ranks import rank_split
 from kgcpipe.training.device import prepare_cpu
 from kgcpipe.training.step import Trainer
 
-WARM_STEPS = {"cpu": 2, "cuda": 4}  # compilation, and the capture of a CUDA graph
+WARM_STEPS = {"cpu": 2, "cuda": 4}  # memory to allocate, and the capture of a CUDA graph
 
 
 def training_graph(task: Task) -> TrainingGraph:

@@ -4,6 +4,7 @@ import pytest
 from kgcpipe.datasets.split import hold_out, split_triples
 from kgcpipe.errors import KgcError
 from kgcpipe.settings.datasets import SplitSettings
+from tests import toys
 
 
 def random_triples(seed, entities, relations, count):
@@ -52,10 +53,13 @@ def test_five_chains_of_200_triples_over_205_entities_split():
     assert len(set(train[:, ::2].flat)) == 205
 
 
-def test_five_stars_of_200_triples_over_205_entities_say_why_not():
+def test_five_stars_of_200_triples_over_205_entities_say_why_not(tmp_path):
     triples = np.array([(i // 41 * 41, 0, i) for i in range(205) if i % 41])
-    with pytest.raises(KgcError, match=r"200 triples over 205 entities.*can spare 0"):
-        split_triples(triples, SplitSettings())
+    folder = toys.prepare(
+        toys.dataset_of(*split_triples(triples, SplitSettings()), 205, 1), tmp_path
+    )
+    with pytest.raises(KgcError, match=r"200 triples over 205 entities.*cannot spare"):
+        toys.train(folder, tmp_path / "run", toys.job_of("frequency"))
 
 
 def test_a_self_loop_counts_once_for_its_entity():

@@ -6,8 +6,7 @@ from pathlib import Path
 from kgcpipe.datasets.dataset import Dataset, save_dataset
 from kgcpipe.datasets.reading import Graph, read_graph
 from kgcpipe.datasets.split import split_triples
-from kgcpipe.datasets.summary import describe_graph, notes, summarise
-from kgcpipe.errors import KgcError
+from kgcpipe.datasets.summary import summarise
 from kgcpipe.files import write_json
 from kgcpipe.settings.datasets import DatasetSettings
 
@@ -28,17 +27,14 @@ def build_dataset(settings: DatasetSettings, folder: Path) -> None:
 def preview(settings: DatasetSettings) -> str:
     """The counts and the first triples as they were read, for a person to check."""
     graph = read_graph(settings)
-    try:
-        summary = summarise(graph, _split(graph, settings))
-        split = "Train {train:,}, valid {valid:,}, test {test:,}.".format(**summary)
-    except KgcError as error:  # how the file was read is still worth seeing
-        summary, split = describe_graph(graph), str(error)
+    summary = summarise(graph, _split(graph, settings))
+    split = "Train {train:,}, valid {valid:,}, test {test:,}.".format(**summary)
     counts = (
         f"{sum(map(len, graph.parts)):,} triples, {len(graph.entities):,} entities, "
         f"{len(graph.relations):,} relation{'s' * (len(graph.relations) > 1)}. The first, as read:"
     )
     rows = [f"  {h} --[{r}]--> {t}" for h, r, t in graph.first_rows.itertuples(index=False)]
-    return "\n".join([counts, *rows, split, *notes(summary)])
+    return "\n".join([counts, *rows, split, *summary["notes"]])
 
 
 def _split(graph: Graph, settings: DatasetSettings) -> Dataset:

@@ -38,7 +38,7 @@ def redundancy(dataset: Dataset, listed: int) -> dict[str, Any]:
     strong &= support.row != support.col
     bodies, implied, confidence = support.row[strong], support.col[strong], confidence[strong]
 
-    test = slice(-len(dataset.test), None)
+    test = slice(len(heads) - len(dataset.test), None)
     found = joins(slice(len(dataset.train)))[pairs[test]].tocoo()  # [test triple, train column]
     triple = found.row[found.data > 0]
     body = found.col[found.data > 0]
@@ -47,7 +47,7 @@ def redundancy(dataset: Dataset, listed: int) -> dict[str, Any]:
     applies = np.isin(body.astype(np.int64) * count + relations[test][triple], rules)
 
     def share(chosen: np.ndarray) -> float:
-        return len(np.unique(triple[chosen])) / len(dataset.test)
+        return len(np.unique(triple[chosen])) / max(len(dataset.test), 1)
 
     return {
         "test_answered_by_reverse": share(applies & (body >= count)),

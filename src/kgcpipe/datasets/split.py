@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from kgcpipe.datasets.dataset import Ids
+from kgcpipe.datasets.dataset import Dataset, Ids
 from kgcpipe.errors import KgcError
 from kgcpipe.settings.datasets import SplitSettings
 
@@ -33,18 +33,13 @@ def hold_out(triples: Ids, share: float, seed: int, at_least: int = 1) -> NDArra
 
 
 def split_triples(triples: Ids, settings: SplitSettings) -> tuple[Ids, Ids, Ids]:
-    """Train, valid and test, none of them empty, each in the order of `triples`."""
+    """Train, valid and test in the order of `triples`. All is train where too few can be spared."""
     # One hold-out for both, or the first could take all that a sparse graph can spare.
     share = settings.valid + settings.test
     held = hold_out(triples, share, settings.seed, at_least=2)
     spare = triples[held]
     if len(spare) < 2:
-        raise KgcError(
-            f"Cannot split {len(triples):,} triples over {len(np.unique(triples[:, ::2])):,} "
-            "entities: valid and test need triples whose entities and relation also occur in "
-            f"train, and this graph can spare {len(spare)}. Add more triples for each entity, or "
-            "give a folder with train, valid and test files."
-        )
+        return triples, triples[:0], triples[:0]
     in_valid = np.zeros(len(spare), dtype=bool)
     singles = 0
     for rows in _shuffled_groups(spare[:, 1], settings.seed):
@@ -63,3 +58,18 @@ def _shuffled_groups(relations: Ids, seed: int) -> list[Ids]:
     narrow = relations.astype(np.min_scalar_type(relations.max(initial=0)))  # for a radix sort
     rows = rows[np.argsort(narrow[rows], kind="stable")]
     return [group for group in np.split(rows, np.bincount(relations).cumsum()) if len(group)]
+
+
+def why_unsplit(num_triples: int, num_entities: int) -> str:
+    return (
+        f"Cannot split {num_triples:,} triples over {num_entities:,} entities: valid and test need "
+        "triples whose entities and relation also occur in train, and this graph cannot spare "
+        "two. To train, add more triples for each entity, or give a folder with train, valid and "
+        "test files."
+    )
+
+
+def require_split(dataset: Dataset) -> None:
+    """A graph that cannot be split has a dataset and motifs, but no models."""
+    if not (len(dataset.valid) and len(dataset.test)):
+        raise KgcError(why_unsplit(len(dataset.train), dataset.num_entities))

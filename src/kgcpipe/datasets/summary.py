@@ -8,6 +8,7 @@ from kgcpipe.datasets.dataset import SPLITS, Dataset
 from kgcpipe.datasets.names import case_twins
 from kgcpipe.datasets.reading import Graph
 from kgcpipe.datasets.redundancy import redundancy
+from kgcpipe.datasets.split import why_unsplit
 
 LISTED = 100
 
@@ -25,10 +26,11 @@ NOTES = {
 }
 
 
-def describe_graph(graph: Graph) -> dict[str, Any]:
-    """The part of the summary that needs no split."""
+def summarise(graph: Graph, dataset: Dataset) -> dict[str, Any]:
+    seen = np.bincount(dataset.train[:, ::2].ravel(), minlength=dataset.num_entities) > 0
+    tested = np.bincount(dataset.test[:, 1], minlength=dataset.num_relations) > 0
     twins = case_twins(graph.relations.tolist()) + case_twins(graph.entities.tolist())
-    return {
+    summary = {
         "entities": len(graph.entities),
         "relations": len(graph.relations),
         **graph.counts,
@@ -37,14 +39,6 @@ def describe_graph(graph: Graph) -> dict[str, Any]:
         "labelled_entities": int((graph.labels != graph.entities).sum()),
         "case_twin_groups": len(twins),
         "case_twins": twins[:LISTED],
-    }
-
-
-def summarise(graph: Graph, dataset: Dataset) -> dict[str, Any]:
-    seen = np.bincount(dataset.train[:, ::2].ravel(), minlength=dataset.num_entities) > 0
-    tested = np.bincount(dataset.test[:, 1], minlength=dataset.num_relations) > 0
-    summary = {
-        **describe_graph(graph),
         "split": "seeded" if len(graph.parts) == 1 else "given",
         **{split: len(getattr(dataset, split)) for split in SPLITS},
         "unseen_entities": int((~seen).sum()),
@@ -52,11 +46,10 @@ def summarise(graph: Graph, dataset: Dataset) -> dict[str, Any]:
         "unmeasured_relations": dataset.relations[~tested].tolist(),
         **redundancy(dataset, LISTED),
     }
-    return summary | {"notes": notes(summary)}
-
-
-def notes(summary: dict[str, Any]) -> list[str]:
-    return [note.format(_brief(summary[key])) for key, note in NOTES.items() if summary.get(key)]
+    notes = [note.format(_brief(summary[key])) for key, note in NOTES.items() if summary.get(key)]
+    if not len(dataset.test):
+        notes.append(why_unsplit(len(dataset.train), dataset.num_entities))
+    return summary | {"notes": notes}
 
 
 def _brief(value: Any) -> Any:

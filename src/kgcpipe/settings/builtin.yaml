@@ -49,7 +49,9 @@ compgcn: # Vashishth et al. 2020
       train: {epochs: 40, patience: 10, batch_size: 1024, learning_rate: 0.01, label_smoothing: 0.1, schedule: linear}
       by_size:
         tiny:
-          train: {epochs: 60, patience: 60, batch_size: 256}
+          encoder: {dropout: 0.3}
+          decoder: {filters: 8, feature_dropout: 0, hidden_dropout: 0.3}
+          train: {epochs: 200, patience: 80, batch_size: 256, loss: bce}
         huge:
           dim: 32
           encoder: {width: 32}
@@ -94,6 +96,10 @@ clgat:
       dim: 200
       contrast: {scale: 0.1}
       by_size:
+        tiny:
+          encoder: {dropout: 0.4}
+          contrast: {scale: 0.001}
+          train: {epochs: 250, learning_rate: 0.03}
         huge: {dim: 32}
 
 rerank:

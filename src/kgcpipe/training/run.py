@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from kgcpipe.datasets.dataset import Dataset, load_dataset
+from kgcpipe.datasets.split import require_split
 from kgcpipe.graph.expand import read_edges
 from kgcpipe.graph.operators import load_operator
 from kgcpipe.models.frequency import count_answers
@@ -34,6 +35,7 @@ def train_run(
     of this job's success and asks again, the run is written from there without training.
     """
     dataset = load_dataset(dataset_folder)
+    require_split(dataset)
     settings = settings_for(job, dataset.num_entities, len(dataset.train))
     with exclusive(folder):
         if isinstance(settings, NeuralSettings):
