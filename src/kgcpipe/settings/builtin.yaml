@@ -46,12 +46,18 @@ compgcn: # Vashishth et al. 2020
       dim: 100
       encoder: {width: 200, dropout: 0.1}
       decoder: {filters: 32, kernel: 3, feature_dropout: 0.1, hidden_dropout: 0.1}
-      train: {epochs: 40, patience: 10, batch_size: 1024, learning_rate: 0.01, label_smoothing: 0.1, schedule: linear}
+      train: {epochs: 40, patience: 10, learning_rate: 0.01, label_smoothing: 0.1, schedule: linear, hide_batch_edges: true}
       by_size:
         tiny:
           encoder: {dropout: 0.3}
           decoder: {filters: 8, feature_dropout: 0, hidden_dropout: 0.3}
-          train: {epochs: 200, patience: 80, batch_size: 256, loss: bce}
+          train: {epochs: 200, patience: 80, batch_size: 256, loss: bce, hide_batch_edges: false}
+        small:
+          train: {epochs: 30, batch_size: 1024, examples: triples}
+        sparse:
+          train: {batch_size: 2048, negatives: 4096}
+        dense:
+          train: {epochs: 20, batch_size: 2048, negatives: 2048, examples: triples}
         huge:
           dim: 32
           encoder: {width: 32}
