@@ -17,6 +17,7 @@ def correlate(a, b):
 
 
 PHI = {"sub": torch.sub, "mult": torch.mul, "corr": correlate}
+ACTIVATIONS = {"relational": F.tanh, "linear": torch.positive, "rgcn": F.relu, "wgcn": F.tanh}
 
 
 class LiteralModel(nn.Module):
@@ -111,6 +112,22 @@ class LiteralModel(nn.Module):
             total = total.index_add(0, target, weight[:, None] * message)
         return total
 
+    def baseline(self, name, entities, kept):
+        """LTE, R-GCN with a whole matrix for each relation, or SACN's weighted GCN."""
+        weights, kind, count = self.weights, self.settings.encoder.name, self.graph.num_relations
+        if kind == "linear":
+            return entities @ weights[f"{name}.matrix"]
+        sources, types, targets = torch.cat(self.by_direction[:2], 1)
+        neighbours = entities[sources] * kept[: len(sources), None]
+        if kind == "wgcn":
+            messages = weights[f"{name}.strengths"][types % count, None] * neighbours
+            return entities.index_add(0, targets, messages) @ weights[f"{name}.matrix"]
+        bases, own = weights[f"{name}.matrices"][:-1], weights[f"{name}.matrices"][-1]
+        matrices = torch.einsum("br,bio->rio", weights[f"{name}.coefficients"], bases)
+        alike = ((targets[:, None] == targets) & (types[:, None] == types)).sum(1, keepdim=True)
+        messages = torch.einsum("ei,eio->eo", neighbours, matrices[types]) / alike
+        return (entities @ own).index_add(0, targets, messages)
+
     def encode(self, kept=None):
         """(input entities, input relations), (output entities, output relations)."""
         settings, size = self.settings.encoder, self.graph.num_entities
@@ -119,15 +136,19 @@ class LiteralModel(nn.Module):
         kept = entities.new_ones(len(self.graph.edges)) if kept is None else kept
         for layer in (f"layers.{number}" for number in range(settings.layers)):
             drawn = torch.cat([self.dropout(kept[:-size], settings.edge_dropout), kept[-size:]])
-            first, *others = (
-                self.head(f"{layer}.heads.{head}", entities, relations, drawn)
-                for head in range(settings.heads)
-            )
-            entities = sum(others, first) / settings.heads if others else first  # Eq. 10
+            if settings.name == "relational":
+                first, *others = (
+                    self.head(f"{layer}.heads.{head}", entities, relations, drawn)
+                    for head in range(settings.heads)
+                )
+                entities = sum(others, first) / settings.heads if others else first  # Eq. 10
+            else:
+                entities = self.baseline(layer, entities, drawn)
             if settings.batch_norm:
                 entities = self.batch_norm(entities, f"{layer}.activation")
-            entities = self.dropout(entities.tanh(), settings.dropout)
-            relations = relations @ self.weights[f"{layer}.relation_matrix"]  # Eq. 11
+            entities = self.dropout(ACTIVATIONS[settings.name](entities), settings.dropout)
+            if settings.name in ("relational", "linear"):
+                relations = relations @ self.weights[f"{layer}.relation_matrix"]  # Eq. 11
         return inputs, (entities, relations[:-1])
 
     def scores(self, entities, relations, candidates):
@@ -135,6 +156,11 @@ class LiteralModel(nn.Module):
         name = self.settings.decoder.name
         if name == "distmult":
             return (entities * relations) @ candidates.T
+        if name == "transe":
+            return -((entities + relations)[:, None] - candidates).square().sum(2)
+        if name == "rotate":
+            rotated = as_complex(entities) * torch.exp(1j * as_complex(relations).angle())
+            return -(rotated[:, None] - as_complex(candidates)).abs().square().sum(2)
         if name == "complex":
             return (
                 (as_complex(entities) * as_complex(relations)) @ as_complex(candidates).conj().T
@@ -149,6 +175,10 @@ class LiteralModel(nn.Module):
             rows, columns = image_shape(entities.shape[1])
             mixed = torch.stack([entities, relations], 2).flatten(1)
             images = F.pad(mixed, (0, rows * columns - mixed.shape[1])).view(-1, 1, rows, columns)
+        elif settings.name == "conv-transe":
+            images = F.pad(torch.stack([entities, relations], 1), (size // 2, (size - 1) // 2))[
+                :, None
+            ]
         else:
             images = values[:, self.weights["decoder.layout"]]
         count = images.shape[1]
@@ -158,7 +188,11 @@ class LiteralModel(nn.Module):
         images = self.dropout(images, settings.input_dropout)
         if settings.name == "interacte":
             images = F.pad(images, (size // 2, (size - 1) // 2) * 2, mode="circular")
-        filters = self.weights["decoder.filters"].view(-1, 1, size, size).repeat(count, 1, 1, 1)
+        filters = (
+            self.weights["decoder.filters"]
+            .view(settings.filters, 1, -1, size)
+            .repeat(count, 1, 1, 1)
+        )
         maps = self.batch_norm(F.conv2d(images, filters, groups=count), "decoder.map_activation")
         maps = F.dropout2d(maps.relu(), settings.feature_dropout, self.training)
         hidden = F.linear(maps.flatten(1), self.weights["decoder.projection"])

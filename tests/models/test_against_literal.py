@@ -113,7 +113,7 @@ def test_motif_features(twins, monkeypatch, combine, dense_share, motifs):
     twins({"features": features, "encoder": {"layers": 1}, "decoder": {"name": "conve"}}).check()
 
 
-@pytest.mark.parametrize("name", ["conve", "interacte"])
+@pytest.mark.parametrize("name", ["conve", "interacte", "conv-transe"])
 @pytest.mark.parametrize(("dim", "kernel"), [(12, 3), (97, 4), (100, 7), (150, 9)])
 def test_convolutions(twins, name, dim, kernel):
     decoder = {"name": name, "kernel": kernel, "filters": 3, "permutations": 2}
@@ -125,6 +125,18 @@ def test_convolutions(twins, name, dim, kernel):
     expected = pair.literal.scores(vectors[entities], relation_vectors[relations], vectors)
     scores = NeuralScorer.of(pair.trainer.network).scores(entities, relations)
     assert scores == pytest.approx(expected.detach().cpu().numpy(), rel=1e-3, abs=1e-3)
+
+
+@pytest.mark.parametrize("name", ["linear", "rgcn", "wgcn"])
+@pytest.mark.parametrize("hidden", [False, True])
+def test_baseline_encoders(twins, name, hidden):
+    twins({"encoder": {"name": name, "layers": 2}, "train": {"hide_batch_edges": hidden}}).check()
+
+
+@pytest.mark.parametrize("name", ["transe", "rotate"])
+def test_distances(twins, name):
+    # Unlike a softmax, BCE also sees a term that is the same for all answers.
+    twins({"decoder": {"name": name}, "train": {"loss": "bce"}}).check()
 
 
 @pytest.mark.parametrize("name", ["distmult", "complex"])

@@ -24,6 +24,7 @@ from kgcpipe.training.step import Trainer
 from tests.toys import dataset_of, job_of, prepare, random_dataset, train
 
 NEURAL = ["complex", "compgcn", "clgat", "se-kgc-attention", "se-kgc-replace", "se-kgc-concat"]
+BASELINES = ["transe", "rotate", "distmult", "conve", "interacte", "lte-conve", "rgcn", "sacn"]
 
 
 def small(model, **train_settings):
@@ -43,7 +44,7 @@ def test_other_test_triples_give_the_same_model(toy_folder, tmp_path, model):
     assert first == second
 
 
-@pytest.mark.parametrize("model", NEURAL)
+@pytest.mark.parametrize("model", [*NEURAL, *BASELINES])
 def test_a_query_scores_the_same_alone(toy_folder, tmp_path, device, model):
     scorer = load_scorer(train(toy_folder, tmp_path, small(model, epochs=6), device=device.type))
     entities, relations = np.arange(6), np.arange(6)

@@ -10,9 +10,9 @@ from torch import Tensor, nn
 from kgcpipe.datasets.dataset import Ids
 from kgcpipe.graph.operators import MotifOperator
 from kgcpipe.models.decoders.catalogue import build_decoder
-from kgcpipe.models.encoder import RelationalLayer
+from kgcpipe.models.encoders.catalogue import LAYERS
+from kgcpipe.models.encoders.message_graph import MessageGraph
 from kgcpipe.models.layers import xavier
-from kgcpipe.models.message_graph import MessageGraph
 from kgcpipe.models.motif_features import MotifFeatures
 from kgcpipe.settings.neural import NeuralSettings
 
@@ -49,7 +49,8 @@ class Network(nn.Module):
             )
         widths = [settings.input_width] + [settings.output_width] * settings.encoder.layers
         self.layers = nn.ModuleList(
-            RelationalLayer(settings.encoder, relations, *pair) for pair in pairwise(widths)
+            LAYERS[settings.encoder.name](settings.encoder, relations, *pair)
+            for pair in pairwise(widths)
         )
         self.graph = MessageGraph(graph.edges, size, relations, device) if self.layers else None
         self.decoder = build_decoder(settings, size)

@@ -21,6 +21,7 @@ _DECODED_AT_ONCE = 256  # bounds a convolution's feature maps
 class NeuralScorer:
     def __init__(self, decoder: Decoder, vectors: Vectors) -> None:
         self._decoder, self._vectors = decoder.eval(), vectors
+        self._keys = decoder.keys(vectors.entities)
 
     @classmethod
     def of(cls, network: Network) -> Self:
@@ -37,7 +38,7 @@ class NeuralScorer:
 
     @torch.no_grad()
     def scores(self, entities: Ids, relations: Ids) -> Scores:
-        scores = product(self._queries(entities, relations), self._vectors.entities.T)
+        scores = product(self._queries(entities, relations), self._keys.T)
         if self._decoder.bias is not None:
             scores += self._decoder.bias
         return scores.cpu().numpy()
@@ -46,7 +47,7 @@ class NeuralScorer:
     def pair_scores(self, entities: Ids, relations: Ids, answers: Ids) -> Scores:
         """The score of one given answer to each query."""
         answer_ids = self._ids(answers)
-        scores = (self._queries(entities, relations) * self._vectors.entities[answer_ids]).sum(1)
+        scores = (self._queries(entities, relations) * self._keys[answer_ids]).sum(1)
         if self._decoder.bias is not None:
             scores += self._decoder.bias[answer_ids]
         return scores.cpu().numpy()
@@ -57,7 +58,7 @@ class NeuralScorer:
     def _queries(self, entities: Ids, relations: Ids) -> Tensor:
         table, relation_table = self._vectors
         if not len(entities):
-            return table[:0]
+            return self._keys[:0]
         parts = (self._ids(ids).split(_DECODED_AT_ONCE) for ids in (entities, relations))
         return torch.cat(
             [

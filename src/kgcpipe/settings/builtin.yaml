@@ -108,5 +108,49 @@ clgat:
           train: {epochs: 250, learning_rate: 0.03}
         huge: {dim: 32}
 
+# The papers' other baselines. They are trained as `compgcn` or `complex` is, in either recipe, and
+# not with the set-ups of their own papers.
+
+conve:
+  extends: compgcn
+  encoder: {layers: 0}
+  train: {hide_batch_edges: false}
+  dim: 200
+  by_size:
+    huge: {dim: 32}
+
+interacte:
+  extends: clgat
+  encoder: {layers: 0}
+  contrast: {alpha: 0, beta: 0}
+  train: {hide_batch_edges: false}
+
+lte-conve:
+  extends: compgcn
+  encoder: {name: linear}
+
+sacn:
+  extends: compgcn
+  encoder: {name: wgcn, layers: 2, width: null}
+  decoder: {name: conv-transe, kernel: 5}
+
+rgcn:
+  extends: compgcn
+  encoder: {name: rgcn, width: null}
+  decoder: {name: distmult}
+
+distmult:
+  extends: complex
+  decoder: {name: distmult}
+
+transe:
+  extends: complex
+  decoder: {name: transe}
+  train: {n3: 0, relation_prediction: 0, precision: float32} # a distance is a small difference
+
+rotate:
+  extends: transe
+  decoder: {name: rotate}
+
 rerank:
   kind: rerank

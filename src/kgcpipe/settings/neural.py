@@ -38,19 +38,23 @@ class FeatureSettings(Settings):
 
 
 class EncoderSettings(Settings):
+    name: Literal["relational", "linear", "rgcn", "wgcn"] = "relational"
     layers: NonNegativeInt = 0
     width: PositiveInt | None = None  # None: the same as `dim`
     composition: Literal["sub", "mult", "corr"] = "mult"
     weights: Literal["degree", "attention"] = "degree"
     heads: PositiveInt = 1
     relation_enhancement: bool = False
+    bases: PositiveInt = 4  # of R-GCN
     batch_norm: bool = True
     edge_dropout: Rate = 0.0
     dropout: Rate = 0.0
 
 
 class DecoderSettings(Settings):
-    name: Literal["distmult", "complex", "conve", "interacte"] = "distmult"
+    name: Literal[
+        "distmult", "complex", "conve", "interacte", "conv-transe", "transe", "rotate"
+    ] = "distmult"
     filters: PositiveInt = 32
     kernel: PositiveInt = 3
     permutations: PositiveInt = 1
@@ -124,8 +128,10 @@ class NeuralSettings(Settings):
         side = min(image_shape(width))
         if decoder.name in ("conve", "interacte") and decoder.kernel > side:
             raise ValueError(f"decoder.kernel can be at most {side} at width {width}")
-        if decoder.name == "complex" and width % 2:
-            raise ValueError(f"the complex decoder needs an even width, not {width}")
+        if decoder.name in ("complex", "rotate") and width % 2:
+            raise ValueError(f"the {decoder.name} decoder needs an even width, not {width}")
+        if self.encoder.name in ("rgcn", "wgcn") and width != self.input_width:
+            raise ValueError(f"{self.encoder.name} needs encoder.width {self.input_width}")
         if self.contrast.alpha and width != self.input_width:
             raise ValueError(
                 f"contrast.alpha compares the encoder's input ({self.input_width} wide) with its "

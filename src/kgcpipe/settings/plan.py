@@ -45,6 +45,16 @@ def settings_for(job: dict[str, Any], num_entities: int, num_triples: int) -> Mo
     return KINDS[raw["kind"]].model_validate(raw)
 
 
+def deciding(settings: ModelSettings) -> dict[str, Any]:
+    """The settings that identify a training.
+
+    A neural model's values come from its recipe, and its classes' defaults never change. Leaving
+    those out lets a release add a setting without discarding anyone's trainings.
+    """
+    sparing = isinstance(settings, NeuralSettings)
+    return settings.model_dump(mode="json", exclude_defaults=sparing) | {"kind": settings.kind}
+
+
 def digest(content: Any) -> str:
     return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:12]
 
@@ -65,13 +75,8 @@ class Plan:
         return list(dict.fromkeys(motif for each in neural for motif in each.motifs))
 
     def job(self) -> dict[str, Any]:
-        """All that decides the result, as a plain key-sorted dict.
-
-        Defaults are spelt out, so that a default changed in a release is a changed setting.
-        """
-        job: dict[str, Any] = {
-            size: settings.model_dump(mode="json") for size, settings in self.by_size.items()
-        }
+        """All that decides the result, as a plain key-sorted dict."""
+        job: dict[str, Any] = {size: deciding(settings) for size, settings in self.by_size.items()}
         if self.bases:
             job["bases"] = {name: digest(base.job()) for name, base in self.bases.items()}
         return json.loads(json.dumps(job, sort_keys=True))

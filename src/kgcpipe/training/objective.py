@@ -50,6 +50,7 @@ class Objective(nn.Module):
                 bias = bias + decoder.bias.index_select(0, sampled)
 
         queries = decoder.query(entities, relations, self.dtype)
+        candidates = decoder.keys(candidates)
         link, smoothing = LINKS[settings.loss], settings.label_smoothing
         loss = candidate_loss(
             link, queries, candidates, batch.positives, self.dtype, bias, smoothing

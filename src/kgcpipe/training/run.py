@@ -13,7 +13,7 @@ from kgcpipe.models.frequency import count_answers
 from kgcpipe.runs.folder import exclusive, write_run
 from kgcpipe.runs.layout import CHECKPOINT
 from kgcpipe.settings.neural import NeuralSettings
-from kgcpipe.settings.plan import digest, settings_for
+from kgcpipe.settings.plan import deciding, digest, settings_for
 
 
 def train_run(
@@ -46,7 +46,7 @@ def train_run(
 
             operators = {motif: load_operator(motif_folder, motif) for motif in settings.motifs}
             edges = read_edges(edges_path)
-            identity = digest([settings.model_dump(mode="json"), seed, _data_digest(dataset)])
+            identity = digest([deciding(settings), seed, _data_digest(dataset)])
             fitted = fit_neural(
                 settings,
                 seed,

@@ -7,7 +7,7 @@ from kgcpipe.settings.neural import DecoderSettings
 
 
 class Decoder(nn.Module):
-    """score(entity, relation, answer) = query(entity, relation) · answer + bias[answer]."""
+    """score(entity, relation, answer) = query(entity, relation) · keys(answer) + bias[answer]."""
 
     bias: Tensor | None
 
@@ -18,6 +18,9 @@ class Decoder(nn.Module):
     def query(self, entities: Tensor, relations: Tensor, dtype: torch.dtype) -> Tensor:
         """[queries, width] in float32, as are the arguments. Large products may use `dtype`."""
         raise NotImplementedError
+
+    def keys(self, answers: Tensor) -> Tensor:
+        return answers
 
     def relation_query(self, entities: Tensor, answers: Tensor) -> Tensor:
         """The vector whose product with a relation is the triple's score, where there is one."""

@@ -14,12 +14,16 @@ class DistMult(Decoder):
         return entities * answers
 
 
+def complex_product(left: Tensor, right: Tensor) -> Tensor:
+    (a, b), (c, d) = left.chunk(2, 1), right.chunk(2, 1)
+    return torch.cat([a * c - b * d, a * d + b * c], 1)
+
+
 class ComplEx(Decoder):
     """Re Σ e · r · conj(answer). A vector holds its real parts, then its imaginary parts."""
 
     def query(self, entities: Tensor, relations: Tensor, dtype: torch.dtype) -> Tensor:
-        (a, b), (c, d) = entities.chunk(2, 1), relations.chunk(2, 1)
-        return torch.cat([a * c - b * d, a * d + b * c], 1)
+        return complex_product(entities, relations)
 
     def relation_query(self, entities: Tensor, answers: Tensor) -> Tensor:
         (a, b), (c, d) = entities.chunk(2, 1), answers.chunk(2, 1)

@@ -2,7 +2,8 @@
 
 from kgcpipe.models.decoders.base import Decoder
 from kgcpipe.models.decoders.bilinear import ComplEx, DistMult
-from kgcpipe.models.decoders.convolution import ConvE, InteractE
+from kgcpipe.models.decoders.convolution import ConvE, ConvTransE, InteractE
+from kgcpipe.models.decoders.distance import RotatE, TransE
 from kgcpipe.settings.neural import NeuralSettings
 
 DECODERS: dict[str, type[Decoder]] = {
@@ -10,6 +11,9 @@ DECODERS: dict[str, type[Decoder]] = {
     "complex": ComplEx,
     "conve": ConvE,
     "interacte": InteractE,
+    "conv-transe": ConvTransE,
+    "transe": TransE,
+    "rotate": RotatE,
 }
 
 

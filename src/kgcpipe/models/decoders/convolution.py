@@ -1,10 +1,11 @@
-"""ConvE (SE-KGC Eq. 12, CLGAT-KGC Eq. 17) and InteractE (CLGAT-KGC Eq. 18-20).
+"""ConvE (SE-KGC Eq. 12, CLGAT-KGC Eq. 17), InteractE (CLGAT-KGC Eq. 18-20) and SACN's Conv-TransE.
 
 They differ only in where each value lies in the image, and in whether the filter wraps around.
-Both are a table of positions, so the convolution is one row lookup and one matrix product.
+Each is a table of positions, so the convolution is one row lookup and one matrix product.
 The batch is the last dimension throughout, which makes that lookup a copy of whole rows.
 """
 
+import math
 from functools import cached_property
 
 import numpy as np
@@ -22,37 +23,37 @@ from kgcpipe.settings.neural import DecoderSettings, image_shape
 
 class ConvE(Decoder):
     circular = False
+    kernel_rows: int | None = None  # None: a square kernel
     layout: Tensor  # [images, rows, columns] of positions in [entity; relation; 0]
 
     def __init__(self, settings: DecoderSettings, width: int, num_entities: int) -> None:
         super().__init__(settings, width, num_entities)
-        self.kernel = settings.kernel
-        rows, columns = image_shape(width)
-        self.register_buffer("layout", self.arrange(settings, width, rows, columns))
-        images, trimmed = len(self.layout), 0 if self.circular else self.kernel - 1
+        self.kernel = (self.kernel_rows or settings.kernel, settings.kernel)
+        self.register_buffer("layout", self.arrange(settings, width))
+        images, *sides = self.layout.shape
+        trimmed = (side - size + 1 for side, size in zip(sides, self.kernel, strict=True))
+        places = math.prod(sides if self.circular else trimmed)
         maps = settings.filters * images
         self.input_activation = Activation(torch.positive, 1, settings.input_dropout)
-        self.filters = xavier(settings.filters, self.kernel**2)
+        self.filters = xavier(settings.filters, math.prod(self.kernel))
         self.map_activation = Activation(torch.relu, maps, settings.feature_dropout)
-        self.projection = xavier(width, maps * (rows - trimmed) * (columns - trimmed))
+        self.projection = xavier(width, maps * places)
         self.hidden_dropout = Dropout(settings.hidden_dropout)
         self.output_activation = Activation(torch.relu, width, 0)
         self.bias = nn.Parameter(torch.zeros(num_entities))
 
-    def arrange(self, settings: DecoderSettings, width: int, rows: int, columns: int) -> Tensor:
+    def arrange(self, settings: DecoderSettings, width: int) -> Tensor:
         """Entity and relation values in turn, as in CompGCN's ConvE."""
-        return _pairs(torch.arange(width), torch.arange(width), rows, columns).view(
-            1, rows, columns
-        )
+        return _pairs(torch.arange(width), torch.arange(width)).flatten(1)[None]
 
     @cached_property
     def patches(self) -> Selection:
         """For each filter tap, image and place, the pixel that the tap reads."""
         pixels = np.arange(self.layout.numel()).reshape(self.layout.shape)
         if self.circular:
-            margin = (self.kernel // 2, (self.kernel - 1) // 2)
-            pixels = np.pad(pixels, [(0, 0), margin, margin], mode="wrap")
-        windows = sliding_window_view(pixels, (self.kernel, self.kernel), axis=(1, 2))
+            margins = [_margins(size) for size in self.kernel]
+            pixels = np.pad(pixels, [(0, 0), *margins], mode="wrap")
+        windows = sliding_window_view(pixels, self.kernel, axis=(1, 2))
         taps_first = windows.transpose(3, 4, 0, 1, 2).flatten()
         return Selection(taps_first, self.layout.numel(), self.layout.device)
 
@@ -61,7 +62,7 @@ class ConvE(Decoder):
         values = F.pad(torch.cat([entities.T, relations.T]), (0, 0, 0, 1))
         pixels = values.index_select(0, self.layout.flatten())
         pixels = self.input_activation(pixels[:, None]).squeeze(1).to(dtype)
-        patches = self.patches.take(pixels).view(self.kernel**2, -1)
+        patches = self.patches.take(pixels).view(math.prod(self.kernel), -1)
         convolved = product(self.filters.to(dtype), patches).view(1, maps, -1, batch)
         # Dropout takes whole feature maps, as in both decoders' own papers.
         features = self.map_activation(convolved, (1, maps, 1, batch)).view(-1, batch)
@@ -72,11 +73,11 @@ class ConvE(Decoder):
 class InteractE(ConvE):
     circular = True
 
-    def arrange(self, settings: DecoderSettings, width: int, rows: int, columns: int) -> Tensor:
+    def arrange(self, settings: DecoderSettings, width: int) -> Tensor:
         """Random permutations (Eq. 18), each laid out like a chequerboard (Eq. 19)."""
         images = torch.stack(
             [
-                _pairs(torch.randperm(width), torch.randperm(width), rows, columns)
+                _pairs(torch.randperm(width), torch.randperm(width))
                 for _ in range(settings.permutations)
             ]
         )
@@ -84,8 +85,22 @@ class InteractE(ConvE):
         return images.flatten(2)
 
 
-def _pairs(entity: Tensor, relation: Tensor, rows: int, columns: int) -> Tensor:
+class ConvTransE(ConvE):
+    kernel_rows = 2
+
+    def arrange(self, settings: DecoderSettings, width: int) -> Tensor:
+        """The entity above the relation, with margins that keep the width."""
+        rows = torch.arange(2 * width).view(1, 2, width)
+        return F.pad(rows, _margins(settings.kernel), value=2 * width)
+
+
+def _margins(kernel: int) -> tuple[int, int]:
+    return kernel // 2, (kernel - 1) // 2
+
+
+def _pairs(entity: Tensor, relation: Tensor) -> Tensor:
     """[rows, columns / 2, 2] positions. Pixels that are left over read the final 0."""
     width = len(entity)
+    rows, columns = image_shape(width)
     pairs = torch.stack([entity, width + relation], 1)
     return F.pad(pairs, (0, 0, 0, rows * columns // 2 - width), value=2 * width).view(rows, -1, 2)

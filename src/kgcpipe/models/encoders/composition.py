@@ -10,7 +10,7 @@ import torch
 from torch import Tensor, nn
 
 from kgcpipe.models.dense import product
-from kgcpipe.models.message_graph import MessageGraph
+from kgcpipe.models.encoders.message_graph import MessageGraph
 
 
 class Composition(nn.Module):

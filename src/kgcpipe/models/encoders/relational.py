@@ -4,10 +4,11 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from kgcpipe.models.composition import COMPOSITIONS
 from kgcpipe.models.dense import product
-from kgcpipe.models.layers import Activation, Dropout, xavier
-from kgcpipe.models.message_graph import DIRECTIONS, MessageGraph
+from kgcpipe.models.encoders.base import Layer
+from kgcpipe.models.encoders.composition import COMPOSITIONS
+from kgcpipe.models.encoders.message_graph import DIRECTIONS, MessageGraph
+from kgcpipe.models.layers import xavier
 from kgcpipe.settings.neural import EncoderSettings
 
 LEAKY_SLOPE = 0.2  # as in GAT
@@ -53,23 +54,15 @@ class Head(nn.Module):
         return F.leaky_relu(logits, LEAKY_SLOPE).index_select(0, graph.inbox.columns)
 
 
-class RelationalLayer(nn.Module):
+class RelationalLayer(Layer):
     def __init__(self, settings: EncoderSettings, num_relations: int, width: int, out: int):
-        super().__init__()
+        super().__init__(settings, num_relations, width, out)
         self.heads = nn.ModuleList(
             Head(settings, num_relations, width, out) for _ in range(settings.heads)
         )
-        self.relation_matrix = xavier(width, out)  # SE-KGC Eq. 9, CLGAT-KGC Eq. 11
-        self.edge_dropout = Dropout(settings.edge_dropout)
-        channels = out if settings.batch_norm else None
-        self.activation = Activation(torch.tanh, channels, settings.dropout)
 
-    def forward(
+    def gather(
         self, graph: MessageGraph, entities: Tensor, relations: Tensor, kept: Tensor | None
-    ) -> tuple[Tensor, Tensor]:
-        """`kept` is 0 for each hidden edge and 1 for the others, in the graph's edge order."""
-        if self.training and self.edge_dropout.threshold:
-            kept = torch.ones_like(graph.degree_weights) if kept is None else kept
-            kept = self.edge_dropout(kept).masked_fill_(graph.is_loop, 1)
+    ) -> Tensor:
         first, *others = (head(graph, entities, relations, kept) for head in self.heads)
-        return self.activation(sum(others, first)), relations @ self.relation_matrix
+        return sum(others, first)

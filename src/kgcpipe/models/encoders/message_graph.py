@@ -28,6 +28,7 @@ class MessageGraph:
         self.order = torch.as_tensor(order, device=device)
         sources, relations, self._targets = edges[order].T
         self._slots, self._outboxes = slots[order], sources * DIRECTIONS + directions[relations]
+        self._sources, self._relations = sources, relations
         self.is_loop = torch.as_tensor(relations == 2 * num_relations, device=device)
 
         pairs, pair_of_edge = np.unique(sources * relation_count + relations, return_inverse=True)
@@ -49,3 +50,19 @@ class MessageGraph:
             np.bincount(self._outboxes)[self._outboxes] * np.bincount(self._slots)[self._slots]
         )
         return torch.as_tensor(degrees**-0.5 / DIRECTIONS, dtype=torch.float32, device=self.device)
+
+    @cached_property
+    def adjacency(self) -> Pattern:
+        """Targets × sources, with an entry for each edge."""
+        return Pattern(self._targets, self._sources, (self.num_entities,) * 2, self.device)
+
+    @cached_property
+    def edge_relations(self) -> Tensor:
+        return torch.as_tensor(self._relations, device=self.device)
+
+    @cached_property
+    def relation_shares(self) -> Tensor:
+        """1 / the edges of this relation into this target."""
+        keys = self._relations * self.num_entities + self._targets
+        _, which, counts = np.unique(keys, return_inverse=True, return_counts=True)
+        return torch.as_tensor(1 / counts[which], dtype=torch.float32, device=self.device)

@@ -1,0 +1,41 @@
+"""What every encoder layer does around its own sum of messages."""
+
+from collections.abc import Callable
+
+import torch
+from torch import Tensor, nn
+
+from kgcpipe.models.encoders.message_graph import MessageGraph
+from kgcpipe.models.layers import Activation, Dropout, xavier
+from kgcpipe.settings.neural import EncoderSettings
+
+
+class Layer(nn.Module):
+    function: Callable[[Tensor], Tensor] = staticmethod(torch.tanh)
+    transforms_relations = True
+
+    def __init__(self, settings: EncoderSettings, num_relations: int, width: int, out: int):
+        super().__init__()
+        # SE-KGC Eq. 9, CLGAT-KGC Eq. 11
+        self.relation_matrix = xavier(width, out) if self.transforms_relations else None
+        self.edge_dropout = Dropout(settings.edge_dropout)
+        channels = out if settings.batch_norm else None
+        self.activation = Activation(self.function, channels, settings.dropout)
+
+    def gather(
+        self, graph: MessageGraph, entities: Tensor, relations: Tensor, kept: Tensor | None
+    ) -> Tensor:
+        """Each entity's new vector before the activation. `kept` is a factor on each edge."""
+        raise NotImplementedError
+
+    def forward(
+        self, graph: MessageGraph, entities: Tensor, relations: Tensor, kept: Tensor | None
+    ) -> tuple[Tensor, Tensor]:
+        """`kept` is 0 for each hidden edge and 1 for the others, in the graph's edge order."""
+        if self.training and self.edge_dropout.threshold:
+            kept = torch.ones_like(graph.degree_weights) if kept is None else kept
+            kept = self.edge_dropout(kept).masked_fill_(graph.is_loop, 1)
+        entities = self.activation(self.gather(graph, entities, relations, kept))
+        if self.relation_matrix is not None:
+            relations = relations @ self.relation_matrix
+        return entities, relations

@@ -1,0 +1,12 @@
+"""Encoder layers by their name in the settings."""
+
+from kgcpipe.models.encoders.base import Layer
+from kgcpipe.models.encoders.baselines import BasisLayer, LinearLayer, WeightedLayer
+from kgcpipe.models.encoders.relational import RelationalLayer
+
+LAYERS: dict[str, type[Layer]] = {
+    "relational": RelationalLayer,
+    "linear": LinearLayer,
+    "rgcn": BasisLayer,
+    "wgcn": WeightedLayer,
+}
