@@ -23,7 +23,7 @@ class Oracle:
 
     def __init__(self, chances):
         both = np.concatenate([chances, chances.transpose(0, 2, 1)])
-        offsets = np.random.default_rng(1).normal(scale=20, size=(2 * R, N, 1))
+        offsets = np.random.default_rng(1).normal(scale=20, size=(*both.shape[:2], 1))
         self.table = (4 * np.log(both) + offsets).astype(np.float32)
 
     def scores(self, entities, relations):
@@ -94,13 +94,22 @@ def test_the_fit_does_not_read_the_test_triples(world):
     assert second.on_test["error"] > 2 * first.on_test["error"]
 
 
-def test_a_small_valid_split_gives_no_probability(world):
-    ensemble, demand, _ = world
-    dataset = replace(
-        ensemble.dataset, valid=ensemble.dataset.valid[: calibration.FEWEST_FACTS - 1]
-    )
-    fitted = calibrate(Ensemble(ensemble.scorers, dataset), demand)
-    assert np.isnan(fitted.probability(np.zeros(2))).all()
+def test_a_model_that_knows_nothing_claims_little(world):
+    ensemble, demand, chances = world
+    confident = Ensemble([Oracle(chances[:, ::-1] ** 10)], ensemble.dataset)
+    fitted = calibrate(confident, demand)
+    signals = Signals(confident, demand, fitted.sharpness)
+    found = search.search_relation(signals, fitted, 0, 20, 2 * N, np.arange(N))
+    assert fitted.probability(found.log_odds).max() < 0.1
+
+
+def test_a_graph_that_lacks_nothing_has_no_new_links():
+    facts = np.array([(0, 0, 1), (0, 1, 1), (1, 0, 0), (1, 1, 0)])
+    dataset = named(np.split(facts, [2, 3]), 2)
+    ensemble, demand = Ensemble([Oracle(np.ones((R, 2, 2)))], dataset), Demand(dataset)
+    fitted = calibrate(ensemble, demand)
+    found = search.search_relation(Signals(ensemble, demand, 1), fitted, 0, 5, 4, np.arange(2))
+    assert found.triples.shape == (0, 3)
 
 
 @pytest.mark.parametrize("links_per_round", [2**20, 200])

@@ -21,7 +21,6 @@ logger = logging.getLogger(__name__)
 QUESTIONS = 2_000
 ANSWERS_PER_QUESTION = 20
 LINKS = 5_000
-FEWEST_FACTS = 20
 SHARPNESS_QUESTIONS = 256
 SHARPNESSES = 2.0 ** np.arange(-6, 7.5, 0.5)
 BIN_EDGES = np.array([0, 0.02, 0.05, 0.1, 0.2, 0.35, 0.5, 0.7, 0.85, 1])
@@ -36,6 +35,7 @@ class Calibration:
     sharpness: float = 1.0
     weights: tuple[float, ...] = PRIOR
     unfitted_because: str | None = None
+    valid_facts: int = 0  # how many the fit rests on
     on_test: dict[str, Any] | None = None
 
     def log_odds(self, near: Floats, far: Floats) -> Floats:
@@ -48,21 +48,18 @@ class Calibration:
 def calibrate(ensemble: Ensemble, demand: Demand) -> Calibration:
     """Fit on valid, and measure on test. The fit takes only its size from test."""
     dataset = ensemble.dataset
-    too_few = "valid has too few of the links that the model proposes"
-    if len(dataset.valid) < FEWEST_FACTS:
-        return Calibration(unfitted_because=too_few)
     logger.info("Calibrating probabilities on valid")
     rng = np.random.default_rng(0)
     sharpness = _fit_sharpness(ensemble, rng)
     triples, features = _sample_links(Signals(ensemble, demand, sharpness), rng)
     in_valid, in_test = (in_split(dataset, split, triples) for split in ("valid", "test"))
-    if in_valid.sum() < FEWEST_FACTS:
-        return Calibration(sharpness, unfitted_because=too_few)
     valid_share = len(dataset.valid) / (len(dataset.valid) + len(dataset.test))
     weights = fit_weights(features, in_valid, valid_share)
     rest = ~in_valid
     on_test = reliability(expit(features[rest] @ weights), in_test[rest], valid_share)
-    return Calibration(sharpness, tuple(weights.tolist()), on_test=on_test)
+    return Calibration(
+        sharpness, tuple(weights.tolist()), valid_facts=int(in_valid.sum()), on_test=on_test
+    )
 
 
 def fit_weights(features: Floats, in_valid: np.ndarray, valid_share: float) -> Floats:
