@@ -7,7 +7,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 .PHONY: demo test lint gpu scatter
 
 demo: .venv/installed
-	$(BIN)/kgcpipe run results/tables/kinship.csv --force --quiet rules progress host \
+	$(BIN)/kgcpipe run results/tables/kinship.csv --force \
 		--config 'models=[frequency, complex, se-kgc-concat]'
 
 test: .venv/installed-dev

@@ -226,11 +226,6 @@ def as_resources(request):
     }
 
 
-def training_gpus(wildcards):
-    wanted = settings.cluster.gpu and settings.device != "cpu"
-    return int(wanted and wildcards.kind == "neural")
-
-
 # What the user is told
 
 

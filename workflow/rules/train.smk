@@ -21,7 +21,7 @@ rule train:
     threads: training_threads
     resources:
         **as_resources(training_request),
-        gpu=training_gpus,
+        gpu=lambda w: needs.gpus(w.kind, settings),
     params:
         job=lambda w: training_plan(w).job(),
         name=lambda w, output: training_name(w),

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from kgcpipe.settings.cluster import ClusterSettings
+from kgcpipe.settings.config import Config
 from kgcpipe.settings.plan import Plan
 
 TRIPLES_PER_THREAD = 10_000  # below this, jobs side by side beat threads within one
@@ -36,6 +37,10 @@ def read_size(summary: Path) -> Size:
 def threads(size: Size, cluster: ClusterSettings) -> int:
     """From the graph alone, never from what else runs: the count can change a sum's rounding."""
     return min(1 + size.triples // TRIPLES_PER_THREAD, cluster.max_threads)
+
+
+def gpus(kind: str, config: Config) -> int:
+    return int(kind == "neural" and config.cluster.gpu and config.device != "cpu")
 
 
 def request(need: Need, attempt: int, cluster: ClusterSettings) -> Need:
