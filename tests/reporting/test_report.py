@@ -60,7 +60,7 @@ def test_the_verdict_tells_a_lead_from_noise(results):
         pd.read_parquet(frequency / "ranks.parquet").query("split == 'test'")["rank"].rdiv(1).mean()
     )
     assert "small is best on valid" in words
-    assert "It cannot be told apart from twin" in words
+    assert "It cannot be told apart from its strongest rival twin" in words
     assert f"Beyond noise, it leads the counting baseline frequency ({mrr:.3f})" in words
     assert "guesses" not in words
     assert (

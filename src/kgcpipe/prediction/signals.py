@@ -62,7 +62,7 @@ class Signals:
         outside = log_sum_exp(scores)
         scores -= outside[..., None]
         everything = outside.astype(np.float64)
-        np.logaddexp.at(everything, (slice(None), rows), known)
+        np.logaddexp.at(everything.T, rows, known.T)
         return outside - everything + np.log1p(np.bincount(rows, minlength=len(questions)))
 
     def _pick(

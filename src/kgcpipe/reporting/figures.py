@@ -14,7 +14,7 @@ import matplotlib
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
 
 INK, FAINT, ACCENT = "#4a5361", "#e3e6eb", "#1f63b5"
 BASELINE_COLOUR = "#7b8494"
@@ -48,9 +48,10 @@ def learning_curves(
         if baseline is not None:
             axes.axhline(baseline, color=BASELINE_COLOUR, linestyle="--", lw=1.2)
         if by == "seconds":
-            axes.set_xscale("symlog", linthresh=1, linscale=0.5)
+            axes.set_xscale("log")
+            axes.xaxis.set_major_locator(LogLocator(subs=(1, 3)))
+            axes.xaxis.set_minor_formatter(NullFormatter())
             axes.xaxis.set_major_formatter("{x:g}")
-            axes.set_xlim(left=0)
         else:
             axes.xaxis.set_major_locator(MaxNLocator(integer=True))
         axes.set_xlabel("Seconds of training" if by == "seconds" else "Epoch")
