@@ -72,7 +72,8 @@ def test_a_remainder_of_one_example_is_trained_on(toy_folder, tmp_path):
     order = Examples(settings, graph, torch.device("cpu")).shuffle(0, 0)
     assert order.shape == (2, size)
     assert len(order.unique()) == size + 1
-    run = train(toy_folder, tmp_path, small("compgcn", examples="triples", batch_size=size))
+    job = small("compgcn", examples="triples", loss="cross-entropy", batch_size=size)
+    run = train(toy_folder, tmp_path, job)
     assert np.isfinite(pd.read_csv(run / "history.csv")["loss"]).all()
 
 

@@ -2,7 +2,6 @@
 
 import json
 import logging
-import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.metadata import version
@@ -19,7 +18,7 @@ from safetensors import SafetensorError
 from kgcpipe import __version__
 from kgcpipe.datasets.dataset import Dataset, save_dataset
 from kgcpipe.errors import KgcError
-from kgcpipe.files import atomic_path, write_json
+from kgcpipe.files import atomic_path, copy_file, write_json
 from kgcpipe.runs.layout import CHECKPOINT, FORMAT_VERSION, RECORD, RUN_FILES
 
 Tensors = dict[str, np.ndarray]
@@ -129,7 +128,6 @@ def publish_run(training_folder: Path, run_folder: Path, *, model: str, recipe: 
         relative = source.relative_to(training_folder)
         private = source.name.startswith(".") or str(relative) in (RECORD, CHECKPOINT)
         if source.is_file() and not private:
-            with atomic_path(run_folder / relative) as partial:
-                shutil.copyfile(source, partial)
+            copy_file(source, run_folder / relative)
     write_json(run_folder / RECORD, {"model": model, "recipe": recipe} | record)
     (training_folder / CHECKPOINT).unlink(missing_ok=True)

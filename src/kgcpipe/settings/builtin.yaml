@@ -154,3 +154,7 @@ rotate:
 
 rerank:
   kind: rerank
+
+rerank-valid:
+  extends: rerank
+  fit_on: valid

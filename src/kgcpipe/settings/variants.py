@@ -39,8 +39,8 @@ def lineage(name: str, variants: dict[str, Layer], seen: tuple[str, ...] = ()) -
         return [*lineage(name, {}), variants[name]]
     if name not in builtin:
         raise unknown("model", name, [*builtin, *variants])
-    parent = builtin[name].get("extends")
-    return [*(lineage(parent, {}) if parent else []), builtin[name]]
+    own = builtin[name]
+    return [*(lineage(own["extends"], {}) if "extends" in own else []), own]
 
 
 def layers(definition: Layer, recipe: str, size: str) -> Iterator[Layer]:

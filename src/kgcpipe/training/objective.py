@@ -37,7 +37,7 @@ class Objective(nn.Module):
         settings, decoder, size = self.settings, self.network.decoder, len(batch.entities)
         inputs, outputs = self.network.encode(self.dtype, batch.kept)
         relations = outputs.relations.index_select(0, batch.relations)
-        if batch.negatives is None:
+        if batch.negatives is None or batch.correction is None:
             rows = self._rows(outputs.entities, batch.entities, batch.answers)
             entities, answers = rows.split(size)
             candidates, bias = outputs.entities, decoder.bias

@@ -28,15 +28,17 @@ def train_run(
     threads: int | None = None,
     checkpoint_seconds: float = 120,
     title: str = "model",
+    sized_for: int | None = None,
 ) -> None:
     """Train, or continue from the checkpoint in `folder`.
 
     The last checkpoint stays until the run is published. If the workflow dies before it learns
     of this job's success and asks again, the run is written from there without training.
+    A hold-out is `sized_for` all training triples, so that it keeps its dataset's size class.
     """
     dataset = load_dataset(dataset_folder)
     require_split(dataset)
-    settings = settings_for(job, dataset.num_entities, len(dataset.train))
+    settings = settings_for(job, dataset.num_entities, sized_for or len(dataset.train))
     with exclusive(folder):
         if isinstance(settings, NeuralSettings):
             # Only neural models pay for importing torch.
