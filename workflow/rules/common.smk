@@ -176,6 +176,12 @@ def training_files(plan, dataset, seed):
     return files_in(folder, RUN_FILES)
 
 
+# Predictions and the report weigh every model against the baseline.
+COMPARED = list(
+    dict.fromkeys(filter(None, ["frequency", *settings.models, settings.predict.model]))
+)
+
+
 def run_files(*names, models=settings.models):
     """An input function: these files of each model, for every seed in the config."""
     return lambda wildcards: collect(

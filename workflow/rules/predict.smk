@@ -1,8 +1,8 @@
 rule predict:
     """New links with probability and evidence, from the model that is best on valid."""
     input:
-        files=run_files(*RUN_FILES),
-        metrics=run_files("metrics.json"),
+        files=run_files(*RUN_FILES, models=COMPARED),
+        metrics=run_files("metrics.json", models=COMPARED),
         queries=as_inputs(settings.predict.input_files()),
         summary=dataset_files()["summary"],
     output:

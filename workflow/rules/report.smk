@@ -1,13 +1,9 @@
-# The page shows every model beside the baseline.
-REPORTED = list(dict.fromkeys(["frequency", *settings.models]))
-
-
 rule report:
     """One self-contained page."""
     input:
         **dataset_files(),
-        files=run_files("ranks.parquet", "history.csv", "settings.json", models=REPORTED),
-        metrics=run_files("metrics.json", models=REPORTED),
+        files=run_files("ranks.parquet", "history.csv", "settings.json", models=COMPARED),
+        metrics=run_files("metrics.json", models=COMPARED),
         facts="results/predictions/{dataset}.json",
     output:
         page=report(
