@@ -7,7 +7,6 @@ dependencies:
   - python >=3.11
   - filelock
   - jinja2
-  - lightgbm >=4
   - matplotlib-base
   - numba
   - numpy >=2

@@ -3,6 +3,7 @@ from pathlib import Path
 from kgcpipe.jobs.process import job
 
 with job(snakemake.log[0], snakemake.threads) as threads:
+    from kgcpipe.jobs.needs import read_size
     from kgcpipe.training.run import train_run
 
     dataset = Path(snakemake.input.summary).parent
@@ -15,6 +16,7 @@ with job(snakemake.log[0], snakemake.threads) as threads:
         Path(snakemake.output[0]).parent,
         device=snakemake.params.device,
         threads=threads,
+        sized_for=read_size(Path(snakemake.input.summary)).triples,
         checkpoint_seconds=snakemake.params.checkpoint_seconds,
         title=f"{dataset.name}/{snakemake.params.name}/seed{snakemake.wildcards.seed}",
     )

@@ -1,15 +1,18 @@
 """Path statistics: how often each relation sequence ends on an answer of each relation."""
 
 import logging
+import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from safetensors.numpy import load_file, save
+from safetensors import SafetensorError, safe_open
+from safetensors.numpy import load_file
 
 from kgcpipe.datasets.dataset import Ids, load_dataset
+from kgcpipe.errors import KgcError
 from kgcpipe.evidence.adjacency import Adjacency, build_adjacency
 from kgcpipe.evidence.tally import (
     KEY,
@@ -21,8 +24,8 @@ from kgcpipe.evidence.tally import (
     tally_paths,
 )
 from kgcpipe.evidence.walks import Limits, choose_limits
-from kgcpipe.files import atomic_path
 from kgcpipe.machine import usable_cores
+from kgcpipe.runs.folder import write_tensors
 from kgcpipe.settings.rerank import PathSettings
 
 logger = logging.getLogger(__name__)
@@ -48,8 +51,13 @@ class Rules(NamedTuple):
     limits: Limits
 
 
-def mine_rules(graph: Adjacency, budget: PathSettings, threads: int | None = None) -> Rules:
-    limits, mean_paths = choose_limits(graph, budget)
+def mine_rules(
+    graph: Adjacency,
+    budget: PathSettings,
+    threads: int | None = None,
+    sized_on: Adjacency | None = None,
+) -> Rules:
+    limits, mean_paths = choose_limits(sized_on or graph, budget)
     sources = np.random.default_rng(0).permutation(graph.num_entities)
     sources = np.sort(sources[: int(budget.total / (mean_paths + 1)) + 1])
     expected = mean_paths * len(sources)
@@ -98,18 +106,34 @@ def _build_trie(tally: Ids, base: int, limits: Limits) -> Rules:
     return rules
 
 
-def write_rules(
-    dataset_folder: Path, budget: PathSettings, path: Path, threads: int | None = None
-) -> None:
-    """The path statistics stage."""
+def _train_graph(dataset_folder: Path) -> Adjacency:
     dataset = load_dataset(dataset_folder)
-    graph = build_adjacency(dataset.train, dataset.num_entities, dataset.num_relations)
-    rules = mine_rules(graph, budget, threads)
-    with atomic_path(path) as partial:
-        partial.write_bytes(save({name: np.asarray(x) for name, x in rules._asdict().items()}))
+    return build_adjacency(dataset.train, dataset.num_entities, dataset.num_relations)
+
+
+def write_rules(
+    dataset_folder: Path,
+    budget: PathSettings,
+    path: Path,
+    threads: int | None = None,
+    sized_on: Path | None = None,
+) -> None:
+    """The path statistics stage. A hold-out is `sized_on` the dataset that it came from."""
+    started = time.monotonic()
+    whole = _train_graph(sized_on) if sized_on else None
+    rules = mine_rules(_train_graph(dataset_folder), budget, threads, whole)
+    write_tensors(path, rules._asdict(), {"seconds": str(time.monotonic() - started)})
+
+
+def mining_seconds(path: Path) -> float:
+    with safe_open(path, "numpy") as file:
+        return float(file.metadata()["seconds"])
 
 
 def read_rules(path: Path) -> Rules:
-    arrays = load_file(path)
+    try:
+        arrays = load_file(path)
+    except (OSError, SafetensorError) as error:
+        raise KgcError(f"Cannot read the path statistics in {path}: {error}") from error
     length, weight, paths = arrays.pop("limits")
     return Rules(**arrays, limits=Limits(int(length), float(weight), int(paths)))

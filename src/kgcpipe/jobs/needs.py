@@ -67,6 +67,9 @@ def training(plan: Plan, size: Size) -> Need:
 STAGES: dict[str, Callable[[Size], Need]] = {
     "graph": lambda size: Need(1000 + size.triples // 1000, 10),
     "motifs": lambda size: Need(2000 + min(size.triples // 40, 14_000), 20),
+    "reranking": lambda size: Need(
+        3000 + size.entities // 50 + min(size.triples // 40, 5000), 30 + size.triples // 10_000
+    ),
     "scoring": lambda size: Need(
         2000 + size.entities // 50 + size.triples // 50, 20 + size.triples // 5000
     ),

@@ -40,7 +40,7 @@ def write_report(
         versions={
             "kgcpipe": __version__,
             "Python": python_version(),
-            **{library: version(library) for library in ("snakemake", "scipy", "lightgbm")},
+            **{library: version(library) for library in ("snakemake", "scipy", "numba")},
         },
     )
     with atomic_path(path) as partial:

@@ -11,7 +11,7 @@ from kgcpipe.machine import limit_threads
 from kgcpipe.ranking.metrics import mrr, summarise
 from kgcpipe.ranking.ranks import rank_split
 from kgcpipe.ranking.scorer import Scorer
-from kgcpipe.runs.folder import read_record
+from kgcpipe.runs.folder import read_record, training_seconds
 from kgcpipe.runs.scorers import load_scorer
 
 
@@ -32,7 +32,7 @@ def evaluate_run(run_folder: Path, hits: list[int], threads: int | None = None) 
         "valid_mrr": mrr(valid["rank"].to_numpy()),
         "epochs": len(history),
         "best_epoch": record.get("best_epoch", 0),
-        "train_seconds": record.get("train_seconds", float(history["seconds"].sum())),
+        "train_seconds": training_seconds(run_folder),
         "resumed_from_epoch": record.get("resumed_from_epoch", 0),
     }
     write_json(run_folder / "metrics.json", metrics)

@@ -106,6 +106,11 @@ def read_record(folder: Path) -> dict[str, Any]:
     return record
 
 
+def training_seconds(folder: Path) -> float:
+    epochs = pd.read_csv(folder / "history.csv")["seconds"]
+    return read_record(folder).get("train_seconds", float(epochs.sum()))
+
+
 def read_tensors(folder: Path, prefixes: tuple[str, ...] = ("",)) -> Tensors:
     """The model's tensors whose names start with one of `prefixes`."""
     path = folder / "model.safetensors"

@@ -22,6 +22,12 @@ class PathSettings(Settings):
     total: int = Field(1_500_000_000, ge=1000)  # past this, statistics come from a sample
 
 
+class RankerSettings(Settings):
+    members: int = Field(3, ge=1)  # networks whose scores are averaged
+    width: int = Field(128, ge=1)
+    epochs: int = Field(6, ge=1)
+
+
 class RerankSettings(Settings):
     kind: Literal["rerank"] = "rerank"
     bases: list[str] = Field(["complex"], min_length=1)
@@ -29,5 +35,6 @@ class RerankSettings(Settings):
     holdout: HoldoutSettings = HoldoutSettings()
     paths: PathSettings = PathSettings()
     candidates: int = Field(128, ge=2, le=2000)
-    trees: int = Field(300, ge=1)
+    folds: int = Field(4, ge=1, le=20)
+    ranker: RankerSettings = RankerSettings()
     without: list[Literal["paths", "absence", "distance"]] = []  # feature families, for ablations

@@ -1,0 +1,1 @@
+"""The re-ranker: hold-out, candidates, features and ranker."""

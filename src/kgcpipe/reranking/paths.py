@@ -1,0 +1,65 @@
+"""What the paths from a query's entity say about each answer."""
+
+import numpy as np
+
+from kgcpipe.evidence.adjacency import Adjacency, kernel
+from kgcpipe.evidence.rules import CONFIDENCE, HITS_PER_WEIGHT, UNLINKED_CONFIDENCE, Rules
+from kgcpipe.ranking.scorer import Scores
+
+PATH_FEATURES = (
+    "path_best",
+    "path_second",
+    "path_third",
+    "path_sum",
+    "path_count",
+    "path_unlinked_best",
+    "path_unlinked_sum",
+    "path_flow_best",
+    "path_flow",
+    "path_flow_back",
+    "path_flow_both",
+    "path_flow_2",
+    "path_flow_3",
+    "path_flow_4",
+    "path_flow_long",
+    "path_best_length",
+)
+BEST, SECOND, THIRD, SUM, COUNT, UNLINKED_BEST, UNLINKED_SUM = range(7)
+FLOW_BEST, FLOW, FLOW_BACK, FLOW_BOTH, FLOW_2, _, _, FLOW_LONG, BEST_LENGTH = range(7, 16)
+
+
+@kernel
+def add_path_features(graph: Adjacency, rules: Rules, paths: np.ndarray, out: Scores) -> None:
+    """Add the result of a walk along `rules` to `out`, [entities, PATH_FEATURES].
+
+    Flow is a rule's strength times the path's weight, which is low for paths through hubs.
+    """
+    back_weights = np.ones(len(paths), np.float32)  # the weight of the path walked from its end
+    for row in range(1, len(paths)):
+        path = paths[row]
+        run = graph.back_run[path.edge]
+        back = back_weights[path.parent] / (graph.first_edge[run + 1] - graph.first_edge[run])
+        back_weights[row] = back
+        confidence, end = rules.strength[path.state, CONFIDENCE], path.end
+        if confidence == 0:
+            continue
+        # Equal confidences come from one rule, which counts once among the best three.
+        if confidence > out[end, BEST]:
+            out[end, THIRD], out[end, SECOND] = out[end, SECOND], out[end, BEST]
+            out[end, BEST], out[end, BEST_LENGTH] = confidence, path.length
+        elif out[end, BEST] > confidence > out[end, SECOND]:
+            out[end, THIRD], out[end, SECOND] = out[end, SECOND], confidence
+        elif out[end, SECOND] > confidence > out[end, THIRD]:
+            out[end, THIRD] = confidence
+        out[end, SUM] += confidence
+        out[end, COUNT] += 1
+        unlinked = rules.strength[path.state, UNLINKED_CONFIDENCE]
+        out[end, UNLINKED_BEST] = max(out[end, UNLINKED_BEST], unlinked)
+        out[end, UNLINKED_SUM] += unlinked * unlinked
+        flow = rules.strength[path.state, HITS_PER_WEIGHT] * path.weight
+        out[end, FLOW_BEST] = max(out[end, FLOW_BEST], flow)
+        out[end, FLOW] += flow
+        out[end, FLOW_BACK] += confidence * back
+        out[end, FLOW_BOTH] += unlinked * np.sqrt(path.weight * back)
+        if path.length > 1:
+            out[end, min(FLOW_2 + path.length - 2, FLOW_LONG)] += flow

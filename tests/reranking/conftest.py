@@ -1,0 +1,52 @@
+import numpy as np
+import pytest
+
+from kgcpipe.datasets.dataset import save_dataset
+from kgcpipe.evidence.rules import RULES_FILE, write_rules
+from kgcpipe.graph.expand import write_edges
+from kgcpipe.reranking.holdout import write_holdout
+from kgcpipe.reranking.stage import Sources, fit_run
+from kgcpipe.settings.rerank import RerankSettings
+from tests.toys import dataset_of, job_of, train
+
+SMALL = {
+    "candidates": 24,
+    "paths": {"max_length": 3},
+    "ranker": {"members": 2, "width": 16, "epochs": 15},
+}
+BASES = {
+    "frequency": job_of("frequency"),
+    "complex": job_of("complex", dim=8, train={"epochs": 1}),
+}
+
+
+@pytest.fixture(scope="session")
+def chains():
+    """Relation 2 is relation 0 followed by relation 1, which a counting model cannot see."""
+    rng = np.random.default_rng(0)
+    first, second = rng.permutation(150), rng.permutation(150)
+    triangles = [[[e, 0, m], [m, 1, second[m]], [e, 2, second[m]]] for e, m in enumerate(first)]
+    missing = np.array([edges.pop(number % 3) for number, edges in enumerate(triangles[:60])])
+    return dataset_of(np.concatenate(triangles), missing[:30], missing[30:], 150, 3)
+
+
+@pytest.fixture(scope="session")
+def rerank(tmp_path_factory):
+    """Run all stages of a re-ranker on a dataset, and give its run folder."""
+
+    def run(dataset, **changes):
+        settings, root = RerankSettings(**SMALL | changes), tmp_path_factory.mktemp("rerank")
+
+        def sources(folder):
+            write_edges(folder, folder / "edges.npz")
+            write_rules(folder, settings.paths, folder / RULES_FILE, sized_on=root / "whole")
+            bases = [train(folder, folder / name, BASES[name]) for name in settings.bases]
+            return Sources(folder, folder / RULES_FILE, bases)
+
+        save_dataset(dataset, root / "whole")
+        write_holdout(root / "whole", settings.holdout, 0, root / "holdout")
+        holdout = sources(root / "holdout") if settings.fit_on == "train" else None
+        fit_run(settings, 0, sources(root / "whole"), holdout, root / "run", threads=1)
+        return root / "run"
+
+    return run

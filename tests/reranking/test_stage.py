@@ -1,0 +1,113 @@
+import shutil
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import kgcpipe
+from kgcpipe.errors import KgcError
+from kgcpipe.evidence.rules import RULES_FILE
+from kgcpipe.ranking.answers import AnswerIndex
+from kgcpipe.ranking.metrics import mrr
+from kgcpipe.ranking.ranks import rank_split
+from kgcpipe.runs.folder import read_record, read_tensors
+from kgcpipe.runs.scorers import load_scorer
+from tests.toys import dataset_of, random_dataset
+
+QUERIES = np.arange(60), np.arange(60) % 6
+
+
+@pytest.fixture(scope="module")
+def run(rerank, chains):
+    return rerank(chains, bases=["complex", "frequency"])
+
+
+def test_paths_find_what_the_bases_miss(run, chains):
+    record = read_record(run)
+    assert (record["reranks"], record["fitted_on"]) == (True, "train")
+    assert mrr(rank_split(load_scorer(run / "bases/0"), chains, "test")) < 0.2
+    assert mrr(rank_split(load_scorer(run), chains, "test")) > 0.9
+
+
+def test_the_validation_figure_is_the_evaluators_less_the_missed_answers(run, chains):
+    ranks = rank_split(load_scorer(run), chains, "valid")
+    best = pd.read_csv(run / "history.csv")["valid_mrr"].max()
+    assert best == pytest.approx(np.mean((ranks <= 24) / ranks), abs=0.02)
+
+
+@pytest.mark.parametrize("fit_on", ["train", "valid"])
+def test_other_test_triples_change_nothing(rerank, chains, fit_on):
+    other = replace(chains, test=chains.test[:7, ::-1])
+    first, second = (rerank(dataset, fit_on=fit_on) for dataset in (chains, other))
+    assert (read_record(first)["reranks"], read_record(first)["fitted_on"]) == (True, fit_on)
+    assert (first / "model.safetensors").read_bytes() == (second / "model.safetensors").read_bytes()
+    assert np.array_equal(load_scorer(first).scores(*QUERIES), load_scorer(second).scores(*QUERIES))
+
+
+def test_valid_only_selects(rerank, chains):
+    changes = {"bases": ["frequency"], "ranker": {"epochs": 1}}  # one epoch leaves no choice
+    first, second = (
+        rerank(replace(chains, valid=v), **changes) for v in (chains.valid, chains.test)
+    )
+    assert (first / "model.safetensors").read_bytes() == (second / "model.safetensors").read_bytes()
+
+
+def test_a_relation_that_only_test_has_leaves_the_others_their_parameters(rerank, chains):
+    shifted = (np.add(split, [0, 1, 0]) for split in (chains.train, chains.valid))
+    run = rerank(dataset_of(*shifted, [[0, 0, 1]], 150, 4), bases=["frequency"])
+    trained = read_tensors(run)["members.0.by_relation"].any(axis=1)
+    assert trained.tolist() == [False, True, True, True] * 2
+
+
+def test_a_query_scores_the_same_alone_as_in_a_batch(run):
+    scorer = load_scorer(run)
+    alone = [scorer.scores(*(ids[row : row + 1] for ids in QUERIES))[0] for row in range(60)]
+    assert np.allclose(scorer.scores(*QUERIES), alone, atol=1e-3)
+
+
+def test_known_answers_lead_and_all_but_the_candidates_keep_the_bases_order(rerank, chains):
+    run = rerank(chains)
+    scores, base = (load_scorer(folder).scores(*QUERIES) for folder in (run, run / "bases/0"))
+    known = AnswerIndex(chains.train, 150, 3).lookup(*QUERIES)
+    assert scores.dtype == np.float32 and np.isfinite(scores).all()
+    assert (scores[known] == 0).all() and scores.max() == 0
+    for row, base_row in zip(scores, base, strict=True):
+        rest = np.argsort(-row)[25:]
+        assert (np.diff(base_row[rest]) < 1e-4).all()
+
+
+def test_a_run_loads_from_anywhere_and_names_a_damaged_file(run, chains, tmp_path):
+    copy = shutil.copytree(run, tmp_path / "copy")
+    links = kgcpipe.load(copy).predict(head="e000007", relation="r2", k=None, include_known=True)
+    (expected,) = load_scorer(run).scores(np.array([7]), np.array([2]))
+    assert np.allclose(links["score"], expected[chains.entities.get_indexer(links["tail"])])
+    assert len(links) == 150
+
+    (copy / RULES_FILE).write_bytes(b"cut off")
+    with pytest.raises(KgcError, match="path statistics"):
+        load_scorer(copy)
+
+
+def test_the_bases_order_is_kept_where_reranking_does_not_help(rerank, caplog):
+    block = [[head, 0, tail] for head in range(10) for tail in range(10, 20)]  # counting is perfect
+    run = rerank(dataset_of(block[2:], block[:1], block[1:2], 40, 1), bases=["frequency"])
+    assert not read_record(run)["reranks"] and "the base's order is kept" in caplog.text
+    queries = np.arange(40), np.arange(40) % 2
+    kept, base = (load_scorer(folder).scores(*queries) for folder in (run, run / "bases/0"))
+    assert np.array_equal(kept, base)
+
+
+@pytest.mark.parametrize("fit_on", ["train", "valid"])
+def test_a_graph_too_small_to_learn_from_keeps_its_bases(rerank, fit_on):
+    dataset = dataset_of([[0, 0, 1], [2, 0, 3]], [[0, 0, 3]], [[2, 0, 1]], 4, 1)
+    run = rerank(dataset, bases=["complex", "frequency"], fit_on=fit_on)
+    assert not read_record(run)["reranks"]
+    assert np.isfinite(rank_split(load_scorer(run), dataset, "test")).all()
+
+
+def test_ablations_leave_their_features_out(rerank, run):
+    ablated = rerank(random_dataset(), without=["paths", "absence", "distance"])
+    for family in ("path_", "absence_", "distance"):
+        assert any(name.startswith(family) for name in read_record(run)["features"])
+        assert not any(name.startswith(family) for name in read_record(ablated)["features"])
