@@ -59,8 +59,10 @@ def test_a_query_scores_the_same_alone(toy_folder, tmp_path, device, model):
 def test_asymmetric_relations_are_memorised_in_both_directions(tmp_path, device, model, negatives):
     facts = [[h, r, (h + r + 1) % 12] for h in range(12) for r in range(2)]
     data = prepare(dataset_of(facts, facts, facts, 12, 2), tmp_path / "data")
-    settings = {"epochs": 150, "patience": 150, "negatives": negatives, "hide_batch_edges": False}
-    run = train(data, tmp_path / "run", job_of(model, dim=32, train=settings), device=device.type)
+    settings = {"epochs": 150, "patience": 150, "negatives": negatives, "learning_rate": 0.03}
+    no_dropout = {"encoder": {"dropout": 0, "width": None}, "decoder": {"hidden_dropout": 0}}
+    job = job_of(model, dim=32, train=settings, **no_dropout)
+    run = train(data, tmp_path / "run", job, device=device.type)
     assert set(rank_split(load_scorer(run), load_dataset(run), "test")) == {1}
 
 
