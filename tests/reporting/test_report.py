@@ -52,7 +52,7 @@ def text(page):
 def test_the_verdict_tells_a_lead_from_noise(results):
     frequency, *seeds = all_runs(results)
     for seed in seeds:
-        copy_run(seed, "twin")
+        copy_run(seed, "twin", reranks=seed == seeds[0])
     copy_run(frequency, "peeker", kind="rerank", fitted_on="valid", valid_mrr=1.0)
     (results / "runs/town/peeker/seed0/model.safetensors").write_bytes(b"never loaded")
     words = text(report(results))
@@ -63,6 +63,7 @@ def test_the_verdict_tells_a_lead_from_noise(results):
     assert "It cannot be told apart from its strongest rival twin" in words
     assert f"Beyond noise, it leads the counting baseline frequency ({mrr:.3f})" in words
     assert "guesses" not in words
+    assert re.findall(r"(\w+) did not beat its base .*? \((.*?)\)", words) == [("twin", "seed 1")]
     assert (
         words.count("peeker fitted on valid") == len(re.findall(r"(?<!model: )peeker", words)) > 2
     )
