@@ -50,7 +50,7 @@ def test_a_query_scores_the_same_alone(toy_folder, tmp_path, device, model):
     entities, relations = np.arange(6), np.arange(6)
     together = scorer.scores(entities, relations)
     assert scorer.scores(entities[2:3], relations[2:3])[0] == pytest.approx(together[2], abs=1e-4)
-    alone = scorer.pair_scores(entities, relations, entities + 1)
+    alone = scorer.scores_among(entities, relations, entities + 1).diagonal()
     assert alone == pytest.approx(together[entities, entities + 1], abs=1e-4)
 
 

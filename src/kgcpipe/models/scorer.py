@@ -44,10 +44,10 @@ class NeuralScorer:
         return scores.cpu().numpy()
 
     @torch.no_grad()
-    def pair_scores(self, entities: Ids, relations: Ids, answers: Ids) -> Scores:
-        """The score of one given answer to each query."""
+    def scores_among(self, entities: Ids, relations: Ids, answers: Ids) -> Scores:
+        """The columns of `scores` for these answers, without computing the others."""
         answer_ids = self._ids(answers)
-        scores = (self._queries(entities, relations) * self._keys[answer_ids]).sum(1)
+        scores = self._queries(entities, relations) @ self._keys[answer_ids].T
         if self._decoder.bias is not None:
             scores += self._decoder.bias[answer_ids]
         return scores.cpu().numpy()

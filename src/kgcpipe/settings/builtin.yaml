@@ -100,10 +100,14 @@ clgat:
           train: {batch_size: 1024, learning_rate: 0.001}
     fast:
       dim: 200
+      # In w_r ∘ e_h − e_r, relations learn at every step and would drown the rarely seen entities.
+      init_scale: 0.005
+      encoder: {initial_enhancement: 10}
       contrast: {scale: 0.1}
       by_size:
         tiny:
-          encoder: {dropout: 0.4}
+          init_scale: null
+          encoder: {initial_enhancement: 1, dropout: 0.4}
           contrast: {scale: 0.001}
           train: {epochs: 250, learning_rate: 0.03}
         huge: {dim: 32}

@@ -45,6 +45,7 @@ class EncoderSettings(Settings):
     weights: Literal["degree", "attention"] = "degree"
     heads: PositiveInt = 1
     relation_enhancement: bool = False
+    initial_enhancement: PositiveFloat = 1.0
     bases: PositiveInt = 4  # of R-GCN
     batch_norm: bool = True
     edge_dropout: Rate = 0.0

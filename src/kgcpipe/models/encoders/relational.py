@@ -19,8 +19,8 @@ class Head(nn.Module):
         super().__init__()
         self.composition = COMPOSITIONS[settings.composition](width)
         self.matrices = xavier(DIRECTIONS, width, out)  # W_dir, CLGAT-KGC Eq. 5
-        ones = torch.ones(2 * num_relations + 1, width)
-        self.scale = nn.Parameter(ones) if settings.relation_enhancement else None  # w_r, Eq. 3
+        start = torch.full((2 * num_relations + 1, width), settings.initial_enhancement)
+        self.scale = nn.Parameter(start) if settings.relation_enhancement else None  # w_r, Eq. 3
         self.attention = xavier(out, 1) if settings.weights == "attention" else None  # W_T, Eq. 7
         self.share = 1 / settings.heads  # Eq. 10
 
