@@ -96,7 +96,8 @@ def test_divergence_is_named_and_leaves_no_run(toy_folder, tmp_path, model):
 
 
 def test_lack_of_memory_names_the_setting(toy_folder, tmp_path, monkeypatch):
-    monkeypatch.setattr(Trainer, "step", lambda *_: torch.empty(2**58))
+    # Each of these would be granted by itself, and none is ever written to.
+    monkeypatch.setattr(Trainer, "step", lambda *_: [torch.empty(2**28) for _ in range(10**5)])
     with pytest.raises(KgcError, match=r"out of memory.*train\.batch_size"):
         train(toy_folder, tmp_path, small("complex"))
 

@@ -1,6 +1,9 @@
 """Fit a neural model on a graph, stopping on validation triples."""
 
 import logging
+import os
+import resource
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
@@ -45,7 +48,7 @@ def fit_neural(
     def validate(scorer: Scorer) -> float:
         return mrr(filtered_ranks(scorer, queries, known))
 
-    with claim_device(device_name) as device, _memory_advice(settings):
+    with claim_device(device_name) as device, _memory_guard(settings, device):
         trainer = Trainer(settings, graph, seed, device)
         precision = str(trainer.dtype).removeprefix("torch.")
         log.info("%s: on %s in %s, %d threads", title, device, precision, torch.get_num_threads())
@@ -62,7 +65,12 @@ def fit_neural(
 
 
 @contextmanager
-def _memory_advice(settings: NeuralSettings) -> Iterator[None]:
+def _memory_guard(settings: NeuralSettings, device: torch.device) -> Iterator[None]:
+    """Linux grants any allocation and later kills without a word. Under a limit it refuses."""
+    limits = resource.getrlimit(resource.RLIMIT_DATA)
+    if sys.platform == "linux" and device.type == "cpu" and limits[0] == resource.RLIM_INFINITY:
+        memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+        resource.setrlimit(resource.RLIMIT_DATA, (memory, limits[1]))
     try:
         yield
     except (MemoryError, RuntimeError) as error:
@@ -75,3 +83,5 @@ def _memory_advice(settings: NeuralSettings) -> Iterator[None]:
             f"Training ran out of memory. Lower train.batch_size (now {train.batch_size}), "
             f"train.negatives (now {train.negatives}) or dim (now {settings.dim})."
         ) from error
+    finally:
+        resource.setrlimit(resource.RLIMIT_DATA, limits)

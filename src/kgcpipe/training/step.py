@@ -8,6 +8,7 @@ from kgcpipe.settings.neural import NeuralSettings
 from kgcpipe.training.batches import Examples
 from kgcpipe.training.device import has_fast_bfloat16
 from kgcpipe.training.objective import Objective
+from kgcpipe.training.optimizer import Optimizer
 
 _WARM_UP = 0.05  # the share of a linear schedule over which the rate rises
 _EAGER_STEPS = 3  # before a CUDA graph is captured, lazy set-up must be over
@@ -25,28 +26,12 @@ class Trainer:
         automatic = train.precision == "auto" and has_fast_bfloat16(device)
         self.dtype = torch.bfloat16 if automatic or train.precision == "bfloat16" else torch.float32
         self.objective = Objective(self.network, settings, self.dtype).to(device)
-        self.optimizer = self._optimizer()
+        self.optimizer = Optimizer(self.network, train, device)
 
         self.total_steps = train.epochs * self.examples.steps
-        # A captured Adagrad step would keep the rate that it was captured with.
-        self._captures = device.type == "cuda" and (
-            train.optimizer == "adam" or train.schedule == "constant"
-        )
+        self._captures = device.type == "cuda" and self.optimizer.can_be_captured
         self._steps_here = 0
         self._captured: tuple[torch.cuda.CUDAGraph, Tensor, Tensor] | None = None
-
-    def _optimizer(self) -> torch.optim.Optimizer:
-        train, parameters = self.settings, self.network.parameters()
-        if train.optimizer == "adagrad":
-            fused = self.device.type == "cpu" and not self.objective.has_sparse_gradient
-            return torch.optim.Adagrad(parameters, train.learning_rate, fused=fused or None)
-        on_gpu = self.device.type == "cuda"
-        rate = (
-            torch.tensor(train.learning_rate, device=self.device) if on_gpu else train.learning_rate
-        )
-        return torch.optim.AdamW(
-            parameters, rate, weight_decay=train.weight_decay, fused=True, capturable=on_gpu
-        )
 
     def step(self, examples: Tensor, number: int) -> Tensor:
         """Take step `number` (from 0) on a row of `Examples.shuffle`. Returns the loss."""
@@ -59,16 +44,13 @@ class Trainer:
         if self.settings.schedule == "constant":
             return
         done = (number + 0.5) / self.total_steps
-        rate = self.settings.learning_rate * min(done / _WARM_UP, (1 - done) / (1 - _WARM_UP))
-        (group,) = self.optimizer.param_groups
-        group["lr"] = group["lr"].fill_(rate) if isinstance(group["lr"], Tensor) else rate
+        share = min(done / _WARM_UP, (1 - done) / (1 - _WARM_UP))
+        self.optimizer.set_rate(share * self.settings.learning_rate)
 
     def _update(self, examples: Tensor) -> Tensor:
-        self.optimizer.zero_grad()
         loss = self.objective(self.examples.batch(examples))
         loss.backward()
-        with torch.sparse.check_sparse_tensor_invariants(False):  # Adagrad warns unless told
-            self.optimizer.step()
+        self.optimizer.step()
         return loss.detach()
 
     def _replay(self, examples: Tensor) -> Tensor:
@@ -92,8 +74,7 @@ class Trainer:
 
     def state(self) -> dict[str, Tensor]:
         tensors = {f"objective.{name}": t for name, t in self.objective.state_dict().items()}
-        for number, slots in self.optimizer.state_dict()["state"].items():
-            tensors |= {f"optimizer.{number}.{slot}": tensor for slot, tensor in slots.items()}
+        tensors |= {f"optimizer.{name}": t for name, t in self.optimizer.state.items()}
         tensors["random.cpu"] = torch.get_rng_state()
         if self.device.type == "cuda":
             tensors["random.cuda"] = torch.cuda.get_rng_state()
@@ -101,11 +82,8 @@ class Trainer:
 
     def restore(self, tensors: dict[str, Tensor]) -> None:
         self.objective.load_state_dict(part(tensors, "objective"))
-        state = self.optimizer.state_dict()
-        for number in state["param_groups"][0]["params"]:
-            if slots := part(tensors, f"optimizer.{number}"):
-                state["state"][number] = slots
-        self.optimizer.load_state_dict(state)
+        for name, tensor in self.optimizer.state.items():
+            tensor.copy_(tensors[f"optimizer.{name}"])
         torch.set_rng_state(tensors["random.cpu"])
         if self.device.type == "cuda" and "random.cuda" in tensors:
             torch.cuda.set_rng_state(tensors["random.cuda"])

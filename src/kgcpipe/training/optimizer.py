@@ -1,0 +1,78 @@
+"""AdamW and Adagrad through torch's functional calls.
+
+The classes of torch.optim import the compiler, which is a third of a short job's time.
+"""
+
+import torch
+from torch import Tensor, nn
+from torch.optim.adagrad import adagrad
+from torch.optim.adamw import adamw
+
+from kgcpipe.settings.neural import TrainSettings
+
+
+class Optimizer:
+    def __init__(self, network: nn.Module, settings: TrainSettings, device: torch.device) -> None:
+        self._settings, self._on_gpu = settings, device.type == "cuda"
+        self._parameters = dict(network.named_parameters())
+        is_adam = settings.optimizer == "adam"
+        self._slots = ("mean", "squares", "steps") if is_adam else ("squares", "steps")
+        self.state = {
+            f"{name}.{slot}": torch.zeros_like(parameter)
+            for name, parameter in self._parameters.items()
+            for slot in self._slots[:-1]
+        }
+        # Adam's count and rate are tensors, which a CUDA graph reads anew at each replay.
+        # Adagrad reads both on the host, so its captured step keeps one rate.
+        counting = device if is_adam else "cpu"
+        self.state |= {
+            f"{name}.steps": torch.zeros((), device=counting) for name in self._parameters
+        }
+        self._rate = torch.tensor(settings.learning_rate, device=counting)
+        self.can_be_captured = is_adam or settings.schedule == "constant"
+
+    def set_rate(self, rate: float) -> None:
+        self._rate.fill_(rate)
+
+    @torch.no_grad()
+    def step(self) -> None:
+        """Apply the gradients, and drop them."""
+        grads = {name: p.grad for name, p in self._parameters.items() if p.grad is not None}
+        parameters: list[Tensor] = [self._parameters[name] for name in grads]
+        *moments, steps = ([self.state[f"{name}.{slot}"] for name in grads] for slot in self._slots)
+        if self._settings.optimizer == "adam":
+            adamw(
+                parameters,
+                list(grads.values()),
+                moments[0],
+                moments[1],
+                [],
+                steps,
+                fused=True,
+                capturable=self._on_gpu,
+                lr=self._rate,
+                weight_decay=self._settings.weight_decay,
+                beta1=0.9,
+                beta2=0.999,
+                eps=1e-8,
+                amsgrad=False,
+                maximize=False,
+            )
+        else:
+            has_sparse = any(grad.is_sparse for grad in grads.values())
+            with torch.sparse.check_sparse_tensor_invariants(False):  # it warns unless told
+                adagrad(
+                    parameters,
+                    list(grads.values()),
+                    moments[0],
+                    steps,
+                    fused=not (has_sparse or self._on_gpu),
+                    has_sparse_grad=has_sparse,
+                    lr=self._rate.item(),
+                    weight_decay=0,
+                    lr_decay=0,
+                    eps=1e-10,
+                    maximize=False,
+                )
+        for parameter in parameters:
+            parameter.grad = None
