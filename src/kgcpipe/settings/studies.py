@@ -1,0 +1,127 @@
+"""A study: a named grid of variants, and the rows that it stands for."""
+
+import json
+import math
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
+from itertools import product
+from typing import Annotated, Any, NamedTuple, Self
+
+import yaml
+from pydantic import BeforeValidator, Field, model_validator
+
+from kgcpipe.errors import KgcError
+from kgcpipe.settings.base import Name, Settings
+from kgcpipe.settings.plan import Plan
+from kgcpipe.settings.validation import unknown
+from kgcpipe.settings.variants import Layer, merge
+
+MOST_ROWS = 500
+
+
+def _dotted(grid: Any) -> Any:
+    """`{train: {epochs: 5}}` is `{train.epochs: [5]}`."""
+    if not isinstance(grid, dict):
+        return grid
+    flat = {}
+    for key, value in grid.items():
+        if isinstance(value, dict):
+            flat |= {f"{key}.{inner}": values for inner, values in _dotted(value).items()}
+        else:
+            flat[key] = value if isinstance(value, list) else [value]
+    return flat
+
+
+def _nested(key: str, value: Any) -> Layer:
+    outer, _, inner = key.partition(".")
+    return {outer: _nested(inner, value) if inner else value}
+
+
+def _text(value: Any) -> str:
+    return value if isinstance(value, str) else json.dumps(value, default=str).replace('"', "")
+
+
+class Row(NamedTuple):
+    definition: Layer  # as it would stand under `variants`
+    values: dict[str, str]  # of the grid's keys that vary
+
+
+class StudySettings(Settings):
+    extends: str | None = None
+    variants: dict[Name, Layer] = Field(default_factory=dict)
+    grid: Annotated[
+        dict[str, Annotated[list[Any], Field(min_length=1)]], BeforeValidator(_dotted)
+    ] = Field(default_factory=dict)
+    reference: str | None = None  # None: the first row
+
+    @model_validator(mode="after")
+    def _has_rows_to_compare(self) -> Self:
+        count = max(len(self.variants), 1) * math.prod(map(len, self.grid.values()))
+        if not 2 <= count <= MOST_ROWS:
+            raise ValueError(
+                f"its 'variants' and 'grid' must give 2 to {MOST_ROWS} rows, not {count}"
+            )
+        return self
+
+    def rows(self) -> dict[str, Row]:
+        """Each named variant at each point of the grid, by label."""
+        start = {"extends": self.extends} if self.extends else {}
+        varying = [key for key, values in self.grid.items() if len(values) > 1]
+        rows = {}
+        for name, variant in (self.variants or {"": {}}).items():
+            for choice in product(*self.grid.values()):
+                point = dict(zip(self.grid, choice, strict=True))
+                values = {key: _text(point[key]) for key in varying}
+                label = " ".join([name, *(f"{key}={text}" for key, text in values.items())])
+                changes = (_nested(key, value) for key, value in point.items())
+                rows[label.strip()] = Row(merge(start, variant, *changes), values)
+        return rows
+
+    def resolve(self, name: str, plan_of: Callable[[Layer], Plan]) -> "Study":
+        rows, plans = self.rows(), {}
+        for label, row in rows.items():
+            try:
+                if "extends" not in row.definition:
+                    raise KgcError("It needs 'extends', the model that it starts from")
+                plans[label] = plan_of(row.definition)
+            except KgcError as error:
+                raise KgcError(f"Study '{name}', row '{label}': {error}") from error
+        reference = self.reference or next(iter(rows))
+        if reference not in rows:
+            raise unknown(f"studies.{name}.reference", reference, rows)
+        return Study(name, rows, plans, reference)
+
+
+@dataclass(frozen=True)
+class Study:
+    """A study whose rows are all valid models."""
+
+    name: str
+    rows: dict[str, Row]
+    plans: dict[str, Plan]
+    reference: str
+
+    def refuse_overrides(self, overridden: Collection[str]) -> None:
+        """The top-level `train` wins over every row, which would leave nothing to compare."""
+        for key in sorted(overridden):
+            given = {_text(row.definition.get("train", {}).get(key)) for row in self.rows.values()}
+            if len(given) > 1:
+                raise KgcError(
+                    f"Study '{self.name}' varies train.{key}; take it out of the top-level 'train'"
+                )
+
+    def job(self) -> dict[str, Any]:
+        """What the study's table needs beside the runs, as plain values."""
+        rows = [
+            {"variant": label, "recipe": self.plans[label].recipe, **row._asdict()}
+            for label, row in self.rows.items()
+        ]
+        return {"rows": rows, "reference": self.reference}
+
+
+@cache
+def builtin_studies() -> dict[str, StudySettings]:
+    raw = yaml.safe_load(files(__package__).joinpath("studies.yaml").read_text("utf-8"))
+    return {name: StudySettings.model_validate(study) for name, study in raw.items()}
