@@ -27,8 +27,8 @@ class TableScorer:
     def scores(self, entities, relations):
         return TABLE[entities, relations]
 
-    def pair_scores(self, entities, relations, answers):
-        return TABLE[entities, relations, answers]
+    def scores_among(self, entities, relations, answers):
+        return TABLE[entities, relations][:, answers]
 
 
 def answers(entity, relation):

@@ -11,8 +11,8 @@ from kgcpipe.datasets.dataset import Ids
 from kgcpipe.evidence.adjacency import Adjacency
 from kgcpipe.models.dense import product
 from kgcpipe.ranking.scorer import Scorer, Scores
-from kgcpipe.reranking.neighbours import pool_over_holders, sum_over_neighbours
-from kgcpipe.reranking.roles import Columns
+from kgcpipe.reranking.neighbours import hide_known, pool_over_holders, sum_over_neighbours
+from kgcpipe.reranking.roles import Columns, RelationRoles
 from kgcpipe.runs.folder import read_tensors
 from kgcpipe.runs.scorers import load_scorer
 
@@ -75,7 +75,9 @@ class Opinion:
         rest[self.known] = rest.min()
         self.log_probability = log_softmax(rest)
 
-    def features(self, graph: Adjacency, entity: int, inverse: int, candidates: Ids) -> Columns:
+    def features(
+        self, graph: Adjacency, entity: int, roles: RelationRoles, candidates: Ids
+    ) -> Columns:
         chosen, known = self.log_probability[candidates], self.known
         columns = {
             "score": self.scores[candidates],
@@ -86,19 +88,12 @@ class Opinion:
             "known_gap": self.scores[candidates] - self.scores[known].mean() if len(known) else 0,
             "beside_likely": sum_over_neighbours(graph, candidates, np.exp(self.log_probability)),
         }
-        if hasattr(self.base.scorer, "pair_scores"):
-            inverses, entities = np.full_like(candidates, inverse), np.full_like(candidates, entity)
-            reverse = self.base.scorer.pair_scores(candidates, inverses, entities)
-            both = reverse + self.scores[candidates]
-            columns |= {
-                "reverse": reverse,
-                "reverse_gap": reverse - reverse.max(),
-                "both_gap": both - both.max(),
-            }
+        if hasattr(self.base.scorer, "scores_among"):
+            columns |= self._from_the_other_end(graph, entity, roles, candidates)
         if (directions := self.base.directions) is not None:
             compared = directions[known[:: 1 + len(known) // COMPARED_ANSWERS]]
             like_known = _cosines(directions[candidates], compared)
-            like_holders = pool_over_holders(graph, inverse, candidates, self.similarity)
+            like_holders = pool_over_holders(graph, roles.inverse, candidates, self.similarity)
             columns |= {
                 "norm": self.base.norms[candidates],
                 "like_query": self.similarity[candidates],
@@ -108,3 +103,25 @@ class Opinion:
                 "like_holders_mean": like_holders[:, 1],
             }
         return columns
+
+    def _from_the_other_end(
+        self, graph: Adjacency, entity: int, roles: RelationRoles, candidates: Ids
+    ) -> Columns:
+        """How the query's entity does as each candidate's answer, against the usual answers."""
+        answers = np.append(entity, roles.frequent_askers[roles.frequent_askers != entity])
+        inverses = np.full_like(candidates, roles.inverse)
+        scores = self.base.scorer.scores_among(candidates, inverses, answers)
+        reverse = scores[:, 0].copy()
+        lead = reverse - scores.max(axis=1)
+        hide_known(graph, candidates, roles.inverse, answers, scores)
+        best = scores.max(axis=1)
+        chance = reverse - best - np.log(np.exp(scores - best[:, None]).sum(axis=1))
+        both = reverse + self.scores[candidates]
+        return {
+            "reverse": reverse,
+            "reverse_gap": reverse - reverse.max(),
+            "reverse_lead": lead,
+            "reverse_log_probability": chance,
+            "reverse_rank": (scores > reverse[:, None]).sum(axis=1),
+            "both_gap": both - both.max(),
+        }

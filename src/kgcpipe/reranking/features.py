@@ -115,7 +115,7 @@ class Describer:
         for name in RELATIVE:
             columns[f"{name}_relative"] = columns[name] / (columns[name].max() + 1e-12)
         for number, opinion in enumerate(opinions):
-            features = opinion.features(graph, entity, roles.inverse, candidates)
+            features = opinion.features(graph, entity, roles, candidates)
             columns |= {f"base{number}_{name}": column for name, column in features.items()}
 
         names = self.names = [name for name in columns if not name.startswith(self.left_out)]

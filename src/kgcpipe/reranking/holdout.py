@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kgcpipe.datasets.dataset import Dataset, Ids, load_dataset, save_dataset
-from kgcpipe.datasets.split import hold_out
+from kgcpipe.datasets.split import hold_out, require_split
 from kgcpipe.files import write_json
 from kgcpipe.settings.rerank import HoldoutSettings
 
@@ -45,6 +45,7 @@ def _pairs(triples: Ids) -> Ids:
 def write_holdout(dataset_folder: Path, settings: HoldoutSettings, seed: int, folder: Path) -> None:
     """The hold-out stage: a dataset whose test split is the held-out part of train."""
     dataset = load_dataset(dataset_folder)
+    require_split(dataset)
     held = choose_held_out(dataset, settings, seed)
     save_dataset(replace(dataset, train=dataset.train[~held], test=dataset.train[held]), folder)
     # `train` decides the size class, and a base must have the same settings on both datasets.

@@ -134,3 +134,18 @@ def sum_over_neighbours(graph: Adjacency, candidates: Ids, values: Scores) -> Sc
         for edge in range(start, stop):
             out[row] += values[graph.target[edge]]
     return out
+
+
+@kernel
+def hide_known(
+    graph: Adjacency, entities: Ids, relation: int, answers: Ids, scores: Scores
+) -> None:
+    """Set scores[entity, answer] to −inf for the triples in the graph. Column 0 stays."""
+    columns = np.zeros(len(graph.first_run), np.int16)
+    for column, answer in enumerate(answers):
+        columns[answer] = column
+    for row, entity in enumerate(entities):
+        start, stop = answer_span(graph, entity, relation)
+        for edge in range(start, stop):
+            if columns[graph.target[edge]]:
+                scores[row, columns[graph.target[edge]]] = -np.inf

@@ -9,6 +9,7 @@ from kgcpipe.ranking.scorer import Scores
 
 Columns = dict[str, np.ndarray]
 MOST_COUNTED = 6
+RIVALS = 127  # that stand in for all entities when a query is asked from the other end
 
 
 class Roles:
@@ -44,6 +45,7 @@ class RelationRoles:
         )
         self.edges, self.askers = self.asks.sum(), max(np.count_nonzero(self.asks), 1)
         self.answerers = max(np.count_nonzero(self.answers), 1)
+        self.frequent_askers = np.argsort(-self.asks, kind="stable")[: min(self.askers, RIVALS)]
         self.prior = self.answers / np.float32(self.askers)
 
         # Good-Turing: entities with n + 1 such edges tell how likely one with n is to lack one.

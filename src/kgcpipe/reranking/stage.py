@@ -73,7 +73,8 @@ def fit_run(
         fitted = _fit(train, valid, 2 * dataset.num_relations, settings, seed)
         fitted["features"] = describer.names
     if not fitted["reranks"]:
-        log.warning("Re-ranking does not beat its base on valid, so the base's order is kept")
+        fitted["note"] = "Re-ranking does not beat its base on valid, so the base's order is kept."
+        log.warning(fitted["note"])
 
     with exclusive(folder):
         copy_file(whole.rules, folder / RULES_FILE)
