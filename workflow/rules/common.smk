@@ -13,6 +13,7 @@ from kgcpipe.jobs.checksum import checksum
 from kgcpipe.machine import usable_cores
 from kgcpipe.runs.layout import RUN_FILES
 from kgcpipe.settings.config import parse_config
+from kgcpipe.settings.lookup import plan_finder
 from kgcpipe.settings.validation import unknown
 
 DOWNLOAD = "results/downloads/{dataset}"
@@ -149,25 +150,12 @@ def model_plan(model):
     return settings.plan(model)
 
 
-def with_bases(plan):
-    yield plan
-    for base in plan.bases.values():
-        yield from with_bases(base)
-
-
-@cache
-@plain_errors
-def find_plan(fingerprint, seed):
-    for model in [*settings.models, *settings.model_names]:
-        for plan in with_bases(model_plan(model)):
-            if plan.fingerprint(seed) == fingerprint:
-                return plan
-    raise KgcError(f"No model of the present config has the fingerprint {fingerprint}.")
+find_plan = plain_errors(plan_finder(settings))
 
 
 def training_plan(wildcards):
     """The plan behind a path that has the wildcards of TRAINING."""
-    return find_plan(wildcards.fingerprint, int(wildcards.seed))
+    return find_plan(wildcards.fingerprint, int(wildcards.seed)).plan
 
 
 def training_files(plan, dataset, seed):
@@ -236,10 +224,8 @@ def as_resources(request):
 
 
 def training_name(wildcards):
-    """The first model with this training's settings. A base without a name goes by its kind."""
-    plan = training_plan(wildcards)
-    models = [*settings.models, *settings.model_names]
-    return next((m for m in models if model_plan(m).job() == plan.job()), plan.kind)
+    """The first model, or else the first row of a study, with this training's settings."""
+    return find_plan(wildcards.fingerprint, int(wildcards.seed)).name
 
 
 def announce_trainings():
@@ -259,7 +245,10 @@ def show_results():
 
     for table in written("table"):
         print(f"\n{table}\n{messages.aligned(Path(table))}\n")
-    for path in written("predict", "report"):
+    for table in map(Path, written("study")):
+        print(f"\n{table}\n{messages.aligned(table, messages.SHOWN_OF_STUDY)}\n")
+        print(table.with_suffix(".yaml").read_text("utf-8"))
+    for path in written("predict", "report", "published_tables"):
         print(f"Wrote {path}")
 
 

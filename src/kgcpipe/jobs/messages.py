@@ -1,6 +1,7 @@
 """What the workflow says before its first job and after its last."""
 
 import csv
+import re
 from collections.abc import Iterable
 from itertools import groupby
 from pathlib import Path
@@ -8,7 +9,9 @@ from typing import NamedTuple
 
 from kgcpipe.jobs.process import ERROR_PREFIX
 
-SHOWN = ("model", "seeds", "mrr", "hits@", "epochs", "train_seconds", "fitted_on")
+# Patterns of the columns to print.
+SHOWN = "model|seeds|mrr.*|hits@.*|epochs|train_seconds|fitted_on"
+SHOWN_OF_STUDY = "variant|best|reference|valid_mrr|mrr|difference.*|published_mrr"
 
 
 class Training(NamedTuple):
@@ -41,11 +44,11 @@ def _last_error(log: Path) -> str:
     return message.strip() if found else "stopped from outside, as by a limit on memory or time"
 
 
-def aligned(table: Path) -> str:
+def aligned(table: Path, pattern: str = SHOWN) -> str:
     """The main columns of a result table, for a terminal."""
     with table.open(encoding="utf-8", newline="") as file:
         rows = list(csv.DictReader(file))
-    shown = [key for key in rows[0] if key.startswith(SHOWN) and any(row[key] for row in rows)]
+    shown = [key for key in rows[0] if re.fullmatch(pattern, key) and any(row[key] for row in rows)]
     columns = [[key, *(_cell(key, row[key]) for row in rows)] for key in shown]
     widths = [max(map(len, column)) for column in columns]
     lines = [
@@ -55,4 +58,5 @@ def aligned(table: Path) -> str:
 
 
 def _cell(column: str, text: str) -> str:
-    return f"{float(text):.3f}" if text and column.startswith(("mrr", "hits@")) else text
+    is_share = column.startswith(("mrr", "hits@", "valid_mrr", "difference"))
+    return f"{float(text):.3f}" if text and is_share else text

@@ -28,6 +28,9 @@ def summarise_models(metrics: pd.DataFrame) -> pd.DataFrame:
     )
 
 
+def rounded(table: pd.DataFrame) -> pd.DataFrame:
+    return table.round(6).round({"mr": 2, "epochs": 1, "train_seconds": 1})
+
+
 def write_table(run_folders: Iterable[Path], path: Path) -> None:
-    table = summarise_models(read_metrics(run_folders))
-    write_csv(table.round(6).round({"mr": 2, "epochs": 1, "train_seconds": 1}), path)
+    write_csv(rounded(summarise_models(read_metrics(run_folders))), path)

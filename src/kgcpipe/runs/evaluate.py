@@ -15,12 +15,16 @@ from kgcpipe.runs.folder import read_record, training_seconds
 from kgcpipe.runs.scorers import load_scorer
 
 
-def evaluate_run(run_folder: Path, hits: list[int], threads: int | None = None) -> None:
+def evaluate_run(
+    run_folder: Path, hits: list[int], threads: int | None = None, into: Path | None = None
+) -> None:
+    """Write ranks.parquet and metrics.json, by default into the run folder."""
+    into = into or run_folder
     record, dataset = read_record(run_folder), load_dataset(run_folder)
     scorer = load_scorer(run_folder)
     limit_threads(threads)
     valid, test = (_rank_table(scorer, dataset, split) for split in ("valid", "test"))
-    with atomic_path(run_folder / "ranks.parquet") as partial:
+    with atomic_path(into / "ranks.parquet") as partial:
         pd.concat([valid, test]).to_parquet(partial, index=False)
 
     history = pd.read_csv(run_folder / "history.csv")
@@ -35,7 +39,7 @@ def evaluate_run(run_folder: Path, hits: list[int], threads: int | None = None) 
         "train_seconds": training_seconds(run_folder),
         "resumed_from_epoch": record.get("resumed_from_epoch", 0),
     }
-    write_json(run_folder / "metrics.json", metrics)
+    write_json(into / "metrics.json", metrics)
 
 
 def _rank_table(scorer: Scorer, dataset: Dataset, split: str) -> pd.DataFrame:

@@ -105,9 +105,12 @@ class Study:
 
     def refuse_overrides(self, overridden: Collection[str]) -> None:
         """The top-level `train` wins over every row, which would leave nothing to compare."""
+        parts = [row.definition.get("train") for row in self.rows.values()]
         for key in sorted(overridden):
-            given = {_text(row.definition.get("train", {}).get(key)) for row in self.rows.values()}
-            if len(given) > 1:
+            if (
+                len({_text(part.get(key) if isinstance(part, dict) else None) for part in parts})
+                > 1
+            ):
                 raise KgcError(
                     f"Study '{self.name}' varies train.{key}; take it out of the top-level 'train'"
                 )

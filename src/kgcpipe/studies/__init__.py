@@ -1,0 +1,1 @@
+"""Studies that compare variants, and measured figures beside published ones."""
