@@ -58,7 +58,7 @@ def test_a_training_that_slurm_stops_is_submitted_again_with_more_and_resumes(pr
     script = f"""
         set -e
         {shlex.join([*KGCPIPE, *arguments])} &
-        until compgen -G 'results/trainings/*/*/checkpoint.safetensors'
+        until compgen -G 'results/trainings/nations/*/checkpoint.safetensors'
         do kill -0 $!; sleep 0.05; done
         scancel 1
         wait $!

@@ -81,7 +81,7 @@ def test_building_the_dag_imports_nothing_heavy(empty):
     output = empty.kgcpipe("run", "--dry-run", "results/reports/wn18rr.html")
     imported = set(re.findall(r"\| +(\w+)$", output, re.MULTILINE))
     assert "snakemake" in imported
-    assert not imported & {"torch", "pandas", "scipy", "igraph", "numba"}
+    assert not imported & {"torch", "scipy", "igraph", "numba"}  # Snakemake itself imports pandas
 
 
 def test_snakemake_writes_its_own_report(project):
