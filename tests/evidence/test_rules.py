@@ -1,21 +1,23 @@
+from collections import Counter, defaultdict
+
 import numpy as np
 import pytest
 
 from kgcpipe.evidence import tally
 from kgcpipe.evidence.adjacency import answer_span, build_adjacency
-from kgcpipe.evidence.rules import mine_rules
+from kgcpipe.evidence.rules import add_replay, mine_rules
 from kgcpipe.evidence.walks import NO_TRIE, PATH, Limits, choose_limits, walk
 from kgcpipe.settings.rerank import PathSettings
 from tests.evidence.literal import answers_of, literal_rules, random_triples, simple_paths
 
 
-def listed(rules, relations):
+def listed(rules, relations, columns=slice(3)):
     """The trie's rules, keyed like those of `literal_rules`."""
     found, pending = {}, [(relation, relation, ()) for relation in range(2 * relations)]
     while pending:
         node, relation, steps = pending.pop()
         if rules.support[node]:
-            found[relation, steps] = (rules.support[node], *rules.strength[node])
+            found[relation, steps] = (rules.support[node], *rules.strength[node, columns])
         children = range(rules.first_child[node], rules.first_child[node + 1])
         pending += [(child, relation, (*steps, rules.step[child])) for child in children]
     return found
@@ -58,6 +60,29 @@ def test_statistics_equal_the_literal_count(seed, table_bits, threads, monkeypat
     assert len(expected) > 100
     assert found.keys() == expected.keys()
     assert np.allclose([found[key] for key in expected], list(expected.values()), rtol=1e-4)
+
+
+def test_the_replay_equals_walking_the_graph_without_each_edge_in_turn():
+    triples = random_triples(0)
+    triples = triples[triples[:, 0] != triples[:, 2]]
+    graph = build_adjacency(triples, 14, 3)
+    rules = mine_rules(graph, PathSettings(max_length=3))
+    add_replay(graph, rules, 10**9)
+    seen, hits = Counter(), defaultdict(list)
+    for row, (head, forward, tail) in enumerate(triples.tolist()):
+        rest = answers_of(np.delete(triples, row, axis=0), 3)
+        for entity, relation, answer in ((head, forward, tail), (tail, forward + 3, head)):
+            linked = set().union(*(rest.get((entity, r), ()) for r in range(6)))
+            for entities, steps, _ in simple_paths(rest, rules.limits, (entity,)):
+                if entities[-1] == answer and answer not in linked:
+                    hits[relation, steps].append(entity)
+                seen[relation, steps] += entities[-1] not in linked
+    found = listed(rules, 3, slice(3, 4))
+    expected = [
+        len(hits[key]) * (1 - 1 / max(len(set(hits[key])), 1)) / (seen[key] + 10) for key in found
+    ]
+    assert np.count_nonzero(expected) > 50
+    assert np.allclose([confidence for _, confidence in found.values()], expected, rtol=1e-4)
 
 
 def test_an_edge_never_supports_itself():

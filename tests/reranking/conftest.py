@@ -39,7 +39,7 @@ def rerank(tmp_path_factory):
 
         def sources(folder):
             write_edges(folder, folder / "edges.npz")
-            write_rules(folder, settings.paths, folder / RULES_FILE, sized_on=root / "whole")
+            write_rules(folder, settings.paths, folder / RULES_FILE, replays=True)
             bases = [train(folder, folder / name, BASES[name]) for name in settings.bases]
             return Sources(folder, folder / RULES_FILE, bases)
 

@@ -12,4 +12,5 @@ with job(snakemake.log[0], snakemake.threads) as threads:
         Path(snakemake.output[0]),
         threads,
         sized_on=Path(snakemake.input.whole[0]).parent,
+        replays=True,
     )

@@ -14,6 +14,7 @@ from safetensors.numpy import load_file
 from kgcpipe.datasets.dataset import Ids, load_dataset
 from kgcpipe.errors import KgcError
 from kgcpipe.evidence.adjacency import Adjacency, build_adjacency
+from kgcpipe.evidence.replay import replay
 from kgcpipe.evidence.tally import (
     KEY,
     PATHS,
@@ -23,7 +24,7 @@ from kgcpipe.evidence.tally import (
     merge_tallies,
     tally_paths,
 )
-from kgcpipe.evidence.walks import Limits, choose_limits
+from kgcpipe.evidence.walks import PATH, Limits, choose_limits
 from kgcpipe.machine import usable_cores
 from kgcpipe.runs.folder import write_tensors
 from kgcpipe.settings.rerank import PathSettings
@@ -31,14 +32,16 @@ from kgcpipe.settings.rerank import PathSettings
 logger = logging.getLogger(__name__)
 
 RULES_FILE = "paths.safetensors"
-UNSEEN_PATHS = 10  # added to each denominator, so that a rare sequence is not trusted
+UNSEEN_PATHS, UNSEEN_WEIGHT = 10, 2  # added to denominators: a rare sequence is not trusted
 MIN_SOURCES = 2  # what holds for one entity is no rule
-MIN_CONFIDENCE = 0.001
+MIN_CONFIDENCE = 0.0003
+REPLAY_SHARES = 8  # fixed, so that the number of threads changes nothing
 
 # Columns of `Rules.strength`.
 CONFIDENCE = 0  # paths that end on an answer / (all paths + UNSEEN_PATHS)
 UNLINKED_CONFIDENCE = 1  # the same among paths whose ends have no other link
 HITS_PER_WEIGHT = 2  # times a path's weight, a confidence that knows about fan-out
+REPLAY_CONFIDENCE, REPLAY_HITS_PER_WEIGHT = 3, 4  # the same two from `replay`
 
 
 class Rules(NamedTuple):
@@ -47,7 +50,7 @@ class Rules(NamedTuple):
     first_child: NDArray[np.int32]  # [nodes + 1]
     step: NDArray[np.int32]  # [nodes]: the relation that leads to the node
     support: Ids  # [nodes]: paths that end on an answer; 0 where the node only leads to rules
-    strength: NDArray[np.float32]  # [nodes, 3]
+    strength: NDArray[np.float32]  # [nodes, 5]
     limits: Limits
 
 
@@ -71,6 +74,21 @@ def mine_rules(
     return _build_trie(merge_tallies(tallies), graph.num_relations + 1, limits)
 
 
+def add_replay(graph: Adjacency, rules: Rules, budget: int, threads: int | None = None) -> None:
+    """Fill the REPLAY columns, which ranking needs and explaining does not."""
+
+    def count(entities: Ids) -> np.ndarray:
+        paths, trie = np.empty(rules.limits.paths, PATH), (rules.first_child, rules.step)
+        return replay(graph, entities, rules.limits, *trie, paths, budget // REPLAY_SHARES)
+
+    shares = np.array_split(np.random.default_rng(0).permutation(graph.num_entities), REPLAY_SHARES)
+    with ThreadPoolExecutor(usable_cores(threads)) as pool:
+        hits, seen, weight, queries_hit = sum(pool.map(count, shares)).T
+    hits *= 1 - 1 / np.maximum(queries_hit, 1)
+    rules.strength[:, REPLAY_CONFIDENCE] = hits / (seen + UNSEEN_PATHS)
+    rules.strength[:, REPLAY_HITS_PER_WEIGHT] = hits / (weight + UNSEEN_WEIGHT)
+
+
 def _build_trie(tally: Ids, base: int, limits: Limits) -> Rules:
     hits = tally[(tally[:, KEY] % base > 0) & (tally[:, SPREAD] >= MIN_SOURCES)]
     sequence, relation_digit = np.divmod(hits[:, KEY], base)
@@ -80,7 +98,7 @@ def _build_trie(tally: Ids, base: int, limits: Limits) -> Rules:
         [
             hits[:, PATHS] / (totals[:, PATHS] + UNSEEN_PATHS),
             breadth * hits[:, UNLINKED] / (totals[:, UNLINKED] + hits[:, UNLINKED] + UNSEEN_PATHS),
-            breadth * hits[:, PATHS] / (totals[:, SPREAD] / WEIGHT_UNIT + 2),
+            breadth * hits[:, PATHS] / (totals[:, SPREAD] / WEIGHT_UNIT + UNSEEN_WEIGHT),
         ]
     )
     kept = strength[:, CONFIDENCE] >= MIN_CONFIDENCE
@@ -98,11 +116,14 @@ def _build_trie(tally: Ids, base: int, limits: Limits) -> Rules:
         ),
         step=(nodes % base - 1).astype(np.int32),
         support=np.zeros(len(nodes), np.int64),
-        strength=np.zeros((len(nodes), strength.shape[1]), np.float32),
+        strength=np.zeros((len(nodes), REPLAY_HITS_PER_WEIGHT + 1), np.float32),
         limits=limits,
     )
     places = np.searchsorted(nodes, keys)
-    rules.support[places], rules.strength[places] = hits[kept, PATHS], strength[kept]
+    rules.support[places], rules.strength[places, :REPLAY_CONFIDENCE] = (
+        hits[kept, PATHS],
+        strength[kept],
+    )
     return rules
 
 
@@ -117,11 +138,13 @@ def write_rules(
     path: Path,
     threads: int | None = None,
     sized_on: Path | None = None,
+    replays: bool = False,
 ) -> None:
     """The path statistics stage. A hold-out is `sized_on` the dataset that it came from."""
-    started = time.monotonic()
-    whole = _train_graph(sized_on) if sized_on else None
-    rules = mine_rules(_train_graph(dataset_folder), budget, threads, whole)
+    started, graph = time.monotonic(), _train_graph(dataset_folder)
+    rules = mine_rules(graph, budget, threads, _train_graph(sized_on) if sized_on else None)
+    if replays:
+        add_replay(graph, rules, budget.total, threads)
     write_tensors(path, rules._asdict(), {"seconds": str(time.monotonic() - started)})
 
 

@@ -21,7 +21,7 @@ from kgcpipe.reranking.neighbours import (
     group_features,
     pool_over_holders,
 )
-from kgcpipe.reranking.paths import FLOW, PATH_FEATURES, add_path_features
+from kgcpipe.reranking.paths import PATH_FEATURES, REPLAY_FLOW, add_path_features
 from kgcpipe.reranking.roles import Columns, Roles
 from kgcpipe.settings.rerank import RerankSettings
 
@@ -33,6 +33,8 @@ RELATIVE = (
     "path_sum",
     "path_flow",
     "path_flow_both",
+    "path_replay_best",
+    "path_replay_flow",
     "walk_rank",
     "peer_sum",
     "group_sum",
@@ -91,7 +93,7 @@ class Describer:
 
         known = opinions[0].known
         base = sum(opinion.log_probability for opinion in opinions) / np.float32(len(opinions))
-        evidence = [by_path[:, FLOW], page_rank, by_peer[:, PEER_FEATURES.index("peer_sum")]]
+        evidence = [by_path[:, REPLAY_FLOW], page_rank, by_peer[:, PEER_FEATURES.index("peer_sum")]]
         candidates = choose_candidates(base, evidence, known, self.count)
         if not len(candidates):  # every entity is a known answer
             candidates = np.zeros(1, np.int64)

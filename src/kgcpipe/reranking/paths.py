@@ -3,7 +3,14 @@
 import numpy as np
 
 from kgcpipe.evidence.adjacency import Adjacency, kernel
-from kgcpipe.evidence.rules import CONFIDENCE, HITS_PER_WEIGHT, UNLINKED_CONFIDENCE, Rules
+from kgcpipe.evidence.rules import (
+    CONFIDENCE,
+    HITS_PER_WEIGHT,
+    REPLAY_CONFIDENCE,
+    REPLAY_HITS_PER_WEIGHT,
+    UNLINKED_CONFIDENCE,
+    Rules,
+)
 from kgcpipe.ranking.scorer import Scores
 
 PATH_FEATURES = (
@@ -23,9 +30,15 @@ PATH_FEATURES = (
     "path_flow_4",
     "path_flow_long",
     "path_best_length",
+    "path_replay_best",
+    "path_replay_sum",
+    "path_replay_flow_best",
+    "path_replay_flow",
+    "path_replay_both",
 )
 BEST, SECOND, THIRD, SUM, COUNT, UNLINKED_BEST, UNLINKED_SUM = range(7)
 FLOW_BEST, FLOW, FLOW_BACK, FLOW_BOTH, FLOW_2, _, _, FLOW_LONG, BEST_LENGTH = range(7, 16)
+REPLAY_BEST, REPLAY_SUM, REPLAY_FLOW_BEST, REPLAY_FLOW, REPLAY_BOTH = range(16, 21)
 
 
 @kernel
@@ -63,3 +76,10 @@ def add_path_features(graph: Adjacency, rules: Rules, paths: np.ndarray, out: Sc
         out[end, FLOW_BOTH] += unlinked * np.sqrt(path.weight * back)
         if path.length > 1:
             out[end, min(FLOW_2 + path.length - 2, FLOW_LONG)] += flow
+        replayed = rules.strength[path.state, REPLAY_CONFIDENCE]
+        flow = rules.strength[path.state, REPLAY_HITS_PER_WEIGHT] * path.weight
+        out[end, REPLAY_BEST] = max(out[end, REPLAY_BEST], replayed)
+        out[end, REPLAY_SUM] += replayed
+        out[end, REPLAY_FLOW_BEST] = max(out[end, REPLAY_FLOW_BEST], flow)
+        out[end, REPLAY_FLOW] += flow
+        out[end, REPLAY_BOTH] += flow * replayed
