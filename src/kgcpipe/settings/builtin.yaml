@@ -25,10 +25,10 @@ complex: # Chen et al. 2021: ComplEx with N3 and relation prediction. dim is twi
           train: {epochs: 40, patience: 8, batch_size: 1000, n3: 0.03, relation_prediction: 0.5}
         sparse:
           dim: 256
-          train: {epochs: 25, patience: 5, batch_size: 500, negatives: 4096, learning_rate: 0.2, n3: 0.1, relation_prediction: 0.05}
+          train: {epochs: 12, patience: 12, batch_size: 500, negatives: 2048, learning_rate: 0.4, schedule: linear, n3: 0.1, relation_prediction: 0.05}
         dense:
           dim: 512
-          train: {epochs: 20, patience: 5, batch_size: 1000, negatives: 1024, n3: 0.05, relation_prediction: 4}
+          train: {epochs: 12, patience: 12, batch_size: 1000, negatives: 512, learning_rate: 0.25, schedule: linear, n3: 0.05, relation_prediction: 4}
         huge:
           dim: 128
           train: {epochs: 10, patience: 3, batch_size: 1000, negatives: 2048, learning_rate: 0.2, n3: 0.05, relation_prediction: 0.5, valid_triples: 1000}
