@@ -17,6 +17,12 @@ models: [frequency, complex, compgcn, clgat, se-kgc-attention, se-kgc-replace, s
 # variants:                  # an example
 #   clgat-paper: {extends: clgat, recipe: paper}
 
+# Grids of variants to compare or tune: ask for results/studies/tune/kinship.csv (docs/studies.md).
+# studies:                   # an example
+#   tune:
+#     extends: complex
+#     grid: {dim: [64, 256], train.n3: [0.005, 0.05]}
+
 # One training for each model and seed. Three seeds show whether a difference is more than noise.
 seeds: [0]
 

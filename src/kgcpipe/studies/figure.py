@@ -37,7 +37,7 @@ def draw_study(table: pd.DataFrame, title: str, path: Path) -> None:
             _draw_weights(axes[-1], table)
         axes[0].set_yticks(table.index, labels)
         axes[0].set_ylim(len(table) - 0.5, -0.5)
-        key = f"Lines are {LEVEL:.0%} bootstrap intervals. The diamond is the best on validation."
+        key = f"Lines are {LEVEL:.0%} bootstrap intervals. ◆ is the best on validation."
         figure.suptitle(f"{title}\n{key}", fontsize="medium")
         with atomic_path(path) as partial:
             figure.savefig(partial, dpi=150)

@@ -127,8 +127,7 @@ datasets:
     - source: SE-KGC
       table: 5
       note: >-
-        The paper also gives SE-KGC-attention's Hits@1 and the other two combinations, which are
-        not quoted here.
+        SE-KGC-attention's Hits@1 and the other two combinations are not quoted here.
       rows:
         SE-KGC-attention: 0.839 1.562 - 0.928 1.000
         TransE: 0.422 3.114 0.050 0.749 0.988

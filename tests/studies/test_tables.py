@@ -1,0 +1,69 @@
+import pytest
+
+from kgcpipe.datasets.catalogue import BUILTIN
+from kgcpipe.settings.config import parse_config
+from kgcpipe.studies import published
+from kgcpipe.studies.markup import Table, latex, markdown
+from kgcpipe.studies.tables import write_tables
+
+MEASURED = """\
+model,recipe,seeds,mrr,mrr_std,mr,hits@1,mrr_seen,epochs,train_seconds,valid_mrr,fitted_on
+se-kgc-concat,fast,3,0.11111,0.002,10.26,0.05,0.12222,9,61.2,0.1,train
+my_model,fast,1,0.2,,9,0.1,,9,5,0.2,valid
+"""
+
+
+def written(folder, built_in):
+    (folder / "in.csv").write_text(MEASURED)
+    write_tables("wn18rr", built_in, folder / "in.csv", folder / "out.md", folder / "out.tex")
+    return (folder / "out.md").read_text(), (folder / "out.tex").read_text()
+
+
+def test_measured_and_published_figures_keep_to_their_own_columns(tmp_path):
+    page, tex = written(tmp_path, built_in=True)
+    _, measured, beside, quoted = page.split("## ")
+    assert r"| my\_model | fast | 1 | 0.200 |  |  | 0.100 | 9.0 | 5 | valid |" in measured
+    assert "0.535" not in measured
+    assert r"| measured mrr | measured mrr\_seen | published MRR | protocol |" in beside
+    assert r"| se-kgc-concat | 0.111 | 0.122 | 0.535 | mrr\_seen | SE-KGC, Table 3 |" in beside
+    assert "| SACN | 0.47 | - | 0.43 | 0.48 | 0.54 | mrr | CLGAT-KGC, Table 4 |" in quoted
+    assert "0.550 is a misprint" in quoted
+    assert "0.111" not in quoted
+    assert r"se-kgc-concat & 0.111 & 0.122 & 0.535 & mrr\_seen & SE-KGC, Table 3 \\" in tex
+
+
+def test_a_graph_of_the_users_gets_no_published_figures_by_its_name(tmp_path):
+    assert all("published" not in text for text in written(tmp_path, built_in=False))
+
+
+@pytest.mark.parametrize(
+    ("name", "in_markdown", "in_latex"),
+    [
+        ("a._b_.c", r"a.\_b\_.c", r"a.\_b\_.c"),
+        ("a---b", "a---b", "a-{}-{}-b"),
+        ("www.a.org", r"www\.a.org", "www.a.org"),
+        ("[a]|<b>", r"\[a\]\|\<b\>", r"{[}a{]}\textbar{}\textless{}b\textgreater{}"),
+        (r"\x{$&%}", r"\\x{\$\&%}", r"\textbackslash{}x\{\$\&\%\}"),
+    ],
+)
+def test_names_stay_text(name, in_markdown, in_latex):
+    table = Table(name, [{"model": name}], [name])
+    assert markdown(table).count(in_markdown) == latex(table).count(in_latex) == 3
+
+
+def test_published_rows_are_whole_and_in_column_order():
+    rows = [row for dataset in BUILTIN for row in published.of_dataset(dataset)]
+    assert rows
+    for row in rows:
+        assert tuple(row.figures) == published.METRICS
+        hits = [float(text) for key, text in row.figures.items() if "@" in key and text]
+        assert hits == sorted(hits), row
+        assert float(row.figures["mr"] or 1) >= 1 >= float(row.figures["mrr"] or 0), row
+
+
+@pytest.mark.parametrize("dataset", ["wn18rr", "fb15k-237"])
+def test_published_figures_find_their_models_and_rows(dataset):
+    config = parse_config({})
+    assert {"clgat", "complex"} <= set(published.of_models(dataset)) <= set(config.model_names)
+    for study in ("clgat-decoders", "clgat-ablations"):
+        assert set(config.study(study).rows) <= set(published.of_study(study, dataset))
