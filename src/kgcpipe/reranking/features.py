@@ -21,7 +21,7 @@ from kgcpipe.reranking.neighbours import (
     group_features,
     pool_over_holders,
 )
-from kgcpipe.reranking.paths import PATH_FEATURES, REPLAY_FLOW, add_path_features
+from kgcpipe.reranking.paths import PATH_FEATURES, REPLAY_FLOW, path_features
 from kgcpipe.reranking.roles import Columns, Roles
 from kgcpipe.settings.rerank import RerankSettings
 
@@ -80,12 +80,11 @@ class Describer:
         self, entity: int, relation: int, opinions: tuple[Opinion, ...], paths: np.ndarray
     ) -> tuple[Described, Scores]:
         graph, rules, roles = self.graph, self.rules, self.relation_roles(relation)
-        by_path = np.zeros((graph.num_entities, len(PATH_FEATURES)), np.float32)
+        found = 0
         if FAMILIES["paths"] not in self.left_out:
-            found = walk(
-                graph, entity, rules.limits, rules.first_child, rules.step, relation, paths
-            )
-            add_path_features(graph, rules, paths[:found], by_path)
+            trie = rules.first_child, rules.step
+            found = walk(graph, entity, rules.limits, *trie, relation, paths)
+        path_row, by_path = path_features(graph, rules, paths[:found])
         by_peer = np.zeros((graph.num_entities, len(PEER_FEATURES)), np.float32)
         add_peer_features(graph, entity, relation, roles.prior, by_peer)
         reach = diffuse(graph, entity, max(rules.limits.length + 1, 4))[1:]
@@ -93,13 +92,17 @@ class Describer:
 
         known = opinions[0].known
         base = sum(opinion.log_probability for opinion in opinions) / np.float32(len(opinions))
-        evidence = [by_path[:, REPLAY_FLOW], page_rank, by_peer[:, PEER_FEATURES.index("peer_sum")]]
+        evidence = [
+            by_path[:, REPLAY_FLOW].take(path_row),
+            page_rank,
+            by_peer[:, PEER_FEATURES.index("peer_sum")],
+        ]
         candidates = choose_candidates(base, evidence, known, self.count)
         if not len(candidates):  # every entity is a known answer
             candidates = np.zeros(1, np.int64)
 
         columns: Columns = roles.features(entity, candidates)
-        columns |= zip(PATH_FEATURES, by_path[candidates].T, strict=True)
+        columns |= zip(PATH_FEATURES, by_path[path_row[candidates]].T, strict=True)
         columns |= zip(PEER_FEATURES, by_peer[candidates].T, strict=True)
         by_group = group_features(graph, entity, relation, candidates)
         columns |= zip(GROUP_FEATURES, by_group.T, strict=True)

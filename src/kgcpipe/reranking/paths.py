@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from kgcpipe.datasets.dataset import Ids
 from kgcpipe.evidence.adjacency import Adjacency, kernel
 from kgcpipe.evidence.rules import (
     CONFIDENCE,
@@ -42,18 +43,24 @@ REPLAY_BEST, REPLAY_SUM, REPLAY_FLOW_BEST, REPLAY_FLOW, REPLAY_BOTH = range(16, 
 
 
 @kernel
-def add_path_features(graph: Adjacency, rules: Rules, paths: np.ndarray, out: Scores) -> None:
-    """Add the result of a walk along `rules` to `out`, [entities, PATH_FEATURES].
+def path_features(graph: Adjacency, rules: Rules, paths: np.ndarray) -> tuple[Ids, Scores]:
+    """From a walk along `rules`: each entity's row, and rows of PATH_FEATURES. Row 0 is empty.
 
     Flow is a rule's strength times the path's weight, which is low for paths through hubs.
     """
+    rows, reached = np.zeros(len(graph.first_run) - 1, np.int64), 0
+    for row in range(1, len(paths)):
+        if rows[paths[row].end] == 0:
+            reached += 1
+            rows[paths[row].end] = reached
+    out = np.zeros((reached + 1, len(PATH_FEATURES)), np.float32)
     back_weights = np.ones(len(paths), np.float32)  # the weight of the path walked from its end
     for row in range(1, len(paths)):
         path = paths[row]
         run = graph.back_run[path.edge]
         back = back_weights[path.parent] / (graph.first_edge[run + 1] - graph.first_edge[run])
         back_weights[row] = back
-        confidence, end = rules.strength[path.state, CONFIDENCE], path.end
+        confidence, end = rules.strength[path.state, CONFIDENCE], rows[path.end]
         if confidence == 0:
             continue
         # Equal confidences come from one rule, which counts once among the best three.
@@ -83,3 +90,4 @@ def add_path_features(graph: Adjacency, rules: Rules, paths: np.ndarray, out: Sc
         out[end, REPLAY_FLOW_BEST] = max(out[end, REPLAY_FLOW_BEST], flow)
         out[end, REPLAY_FLOW] += flow
         out[end, REPLAY_BOTH] += flow * replayed
+    return rows, out
