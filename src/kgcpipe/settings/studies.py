@@ -25,7 +25,7 @@ def _dotted(grid: Any) -> Any:
     """`{train: {epochs: 5}}` is `{train.epochs: [5]}`."""
     if not isinstance(grid, dict):
         return grid
-    flat = {}
+    flat: dict[str, list[Any]] = {}
     for key, value in grid.items():
         if isinstance(value, dict):
             flat |= {f"{key}.{inner}": values for inner, values in _dotted(value).items()}
