@@ -1,5 +1,6 @@
 # The settings, and the names and helpers that the stages share.
 
+import gc
 import sys
 from functools import cache, wraps
 from pathlib import Path
@@ -15,6 +16,9 @@ from kgcpipe.runs.layout import RUN_FILES
 from kgcpipe.settings.config import parse_config
 from kgcpipe.settings.lookup import plan_finder
 from kgcpipe.settings.validation import unknown
+
+# What is imported by now stays, so the collector need not walk it again and again.
+gc.freeze()
 
 DOWNLOAD = "results/downloads/{dataset}"
 DATASET = "results/datasets/{dataset}"
