@@ -10,6 +10,7 @@ from benchmarks.harness import Task, Work
 from kgcpipe.datasets.dataset import both_directions, load_dataset
 from kgcpipe.graph.expand import read_edges
 from kgcpipe.graph.operators import load_operator
+from kgcpipe.machine import keep_freed_memory
 from kgcpipe.models.network import Network, TrainingGraph
 from kgcpipe.models.scorer import NeuralScorer
 from kgcpipe.ranking.ranks import rank_split
@@ -44,6 +45,7 @@ def training(task: Task) -> Work:
 
 def evaluation(task: Task) -> Work:
     """Encode the graph, index the known answers and rank the whole test set."""
+    keep_freed_memory()
     dataset, graph = load_dataset(task.dataset_folder), training_graph(task)
     network = Network(task.settings, graph, torch.device(task.device))
     queries = np.unique(both_directions(dataset.test, dataset.num_relations)[:, :2], axis=0)

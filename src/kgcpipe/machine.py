@@ -1,6 +1,10 @@
 """What this process may use of the machine."""
 
+import ctypes
 import os
+import platform
+
+_M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4  # malloc.h
 
 
 def usable_cores(requested: int | None = None) -> int:
@@ -17,3 +21,11 @@ def limit_threads(requested: int | None) -> int:
     threads = usable_cores(requested)
     threadpool_limits(threads)
     return threads
+
+
+def keep_freed_memory() -> None:
+    """Otherwise glibc returns each large array to the system, and the next is page-faulted anew."""
+    if platform.libc_ver()[0] == "glibc":
+        libc = ctypes.CDLL(None)
+        libc.mallopt(_M_MMAP_MAX, 0)
+        libc.mallopt(_M_TRIM_THRESHOLD, -1)

@@ -2,11 +2,13 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from kgcpipe.errors import KgcError
 from kgcpipe.files import atomic_path
 
 Ids = NDArray[np.int64]
@@ -58,11 +60,18 @@ def save_dataset(dataset: Dataset, folder: Path) -> None:
             pd.DataFrame(columns).to_parquet(partial, index=False)
 
 
+def _read(path: Path, **options: Any) -> pd.DataFrame:
+    try:
+        return pd.read_parquet(path, **options)
+    except (OSError, ValueError) as error:
+        raise KgcError(f"{path} is missing or damaged: {error}") from error
+
+
 def load_dataset(folder: Path) -> Dataset:
     """Read the graph of a dataset folder or a run folder."""
-    table = pd.read_parquet(folder / "entities.parquet")
+    table = _read(folder / "entities.parquet")
     # Dictionary columns look each distinct name up once, not once a row.
-    triples = pd.read_parquet(folder / "triples.parquet", read_dictionary=[*COLUMNS, "split"])
+    triples = _read(folder / "triples.parquet", read_dictionary=[*COLUMNS, "split"])
     entities = pd.Index(table["name"])
     relations = triples["relation"].cat.categories.sort_values()
     ids = np.column_stack(

@@ -1,5 +1,6 @@
 """Sparse products whose gradients are sparse products too, so that nothing scatters."""
 
+from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
@@ -77,6 +78,42 @@ class Selection(Pattern):
         return _Take.apply(self, dense)
 
 
+def row_products(lefts: Selection, left: Tensor, rights: Selection, right: Tensor) -> Tensor:
+    """lefts.take(left) ∘ rights.take(right), with neither factor ever stored."""
+    return _RowProducts.apply(lefts, left, rights, right)
+
+
+def _pieces(table: Tensor, *tensors: Tensor) -> Iterator[tuple[Tensor, ...]]:
+    """Split alike, so that rows gathered from `table` stay in a CPU's cache or a GPU's memory."""
+    size = max(1, (2**19 if table.is_cpu else 2**27) // table.shape[1])
+    return zip(*(tensor.split(size) for tensor in tensors), strict=True)
+
+
+class _RowProducts(torch.autograd.Function):
+    @staticmethod
+    def forward(
+        ctx: Any, lefts: Selection, left: Tensor, rights: Selection, right: Tensor
+    ) -> Tensor:
+        ctx.selections = lefts, rights
+        ctx.save_for_backward(left, right)
+        products = left.new_empty(len(lefts.columns), left.shape[1])
+        for rows, i, j in _pieces(left, products, lefts.columns, rights.columns):
+            torch.index_select(left, 0, i, out=rows).mul_(right.index_select(0, j))
+        return products
+
+    @staticmethod
+    def backward(ctx: Any, grad: Tensor) -> tuple[None, Tensor, None, Tensor]:
+        (lefts, rights), (left, right) = ctx.selections, ctx.saved_tensors
+        terms = torch.empty_like(grad)
+
+        def gradient(own: Selection, others: Selection, other: Tensor) -> Tensor:
+            for rows, incoming, i in _pieces(other, terms, grad, others.columns):
+                torch.index_select(other, 0, i, out=rows).mul_(incoming)
+            return own.transposed_sum(terms)
+
+        return None, gradient(lefts, rights, right), None, gradient(rights, lefts, left)
+
+
 class _Product(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, pattern: Pattern, values: Tensor, dense: Tensor) -> Tensor:
@@ -96,9 +133,7 @@ class _Dots(torch.autograd.Function):
     def forward(ctx: Any, pattern: Pattern, left: Tensor, right: Tensor) -> Tensor:
         ctx.pattern = pattern
         ctx.save_for_backward(left, right)
-        # In pieces, so that the gathered rows stay in a CPU's cache or within a GPU's memory.
-        size = max(1, (2**20 if left.is_cpu else 2**27) // left.shape[1])
-        pieces = zip(pattern.rows.split(size), pattern.columns.split(size), strict=True)
+        pieces = _pieces(left, pattern.rows, pattern.columns)
         dots = [left.index_select(0, i).mul_(right.index_select(0, j)).sum(1) for i, j in pieces]
         return torch.cat(dots).float()
 

@@ -7,7 +7,7 @@ import pandas as pd
 
 from kgcpipe.datasets.dataset import Dataset, load_dataset
 from kgcpipe.files import atomic_path, write_json
-from kgcpipe.machine import limit_threads
+from kgcpipe.machine import keep_freed_memory, limit_threads
 from kgcpipe.ranking.metrics import mrr, summarise
 from kgcpipe.ranking.ranks import rank_split
 from kgcpipe.ranking.scorer import Scorer
@@ -23,6 +23,7 @@ def evaluate_run(
     record, dataset = read_record(run_folder), load_dataset(run_folder)
     scorer = load_scorer(run_folder)
     limit_threads(threads)
+    keep_freed_memory()
     valid, test = (_rank_table(scorer, dataset, split) for split in ("valid", "test"))
     with atomic_path(into / "ranks.parquet") as partial:
         pd.concat([valid, test]).to_parquet(partial, index=False)

@@ -1,10 +1,8 @@
 """Where and in which precision training runs."""
 
-import ctypes
 import getpass
 import logging
 import os
-import platform
 import tempfile
 import time
 from collections.abc import Iterator
@@ -16,21 +14,15 @@ import torch
 from filelock import FileLock, Timeout
 
 from kgcpipe.errors import KgcError
-from kgcpipe.machine import usable_cores
+from kgcpipe.machine import keep_freed_memory, usable_cores
 
 log = logging.getLogger(__name__)
-
-_M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4  # malloc.h
 
 
 def prepare_cpu(threads: int | None) -> None:
     torch.set_flush_denormal(True)  # a sharp softmax is full of them, and they are slow
     torch.set_num_threads(usable_cores(threads))
-    if platform.libc_ver()[0] == "glibc":
-        # Keep freed memory: otherwise every large tensor of every step is page-faulted anew.
-        libc = ctypes.CDLL(None)
-        libc.mallopt(_M_MMAP_MAX, 0)
-        libc.mallopt(_M_TRIM_THRESHOLD, -1)
+    keep_freed_memory()
 
 
 def has_fast_bfloat16(device: torch.device) -> bool:

@@ -81,7 +81,7 @@ class _Loss(torch.autograd.Function):
         labels = (1 - smoothing) * positives.weights
         total = total - (labels * logits.view(-1)[places]).sum()
         if smoothing:
-            total -= smoothing * logits.mean(1).float().sum()
+            total -= smoothing / len(candidates) * logits.sum(1).float().sum()
             errors -= smoothing / len(candidates)
         errors.view(-1).index_add_(0, places, -labels.to(errors.dtype))
         ctx.save_for_backward(queries, candidates, errors)

@@ -11,6 +11,7 @@ from torch import Tensor, nn
 
 from kgcpipe.models.dense import product
 from kgcpipe.models.encoders.message_graph import MessageGraph
+from kgcpipe.models.sparse import row_products
 
 
 class Composition(nn.Module):
@@ -99,5 +100,6 @@ COMPOSITIONS: dict[str, type[Composition]] = {"sub": Sub, "mult": Mult, "corr": 
 
 def _scaled_sources(graph: MessageGraph, entities: Tensor, factors: Tensor | None) -> Tensor:
     """Each pair's source entity, times its relation's row of `factors`."""
-    rows = graph.sources.take(entities)
-    return rows if factors is None else rows * graph.relations.take(factors.to(rows.dtype))
+    if factors is None:
+        return graph.sources.take(entities)
+    return row_products(graph.sources, entities, graph.relations, factors.to(entities.dtype))
