@@ -22,6 +22,7 @@ from kgcpipe.machine import usable_cores
 from kgcpipe.settings.config import DEFAULT_MODELS, Config, parse_config
 
 GENERATED = "heavy-tailed"
+WN18RR_SPLIT = {"valid": 0.033, "test": 0.033}
 STAGES = (
     "dataset",
     "expansion",
@@ -64,7 +65,7 @@ def measure(options: argparse.Namespace, folder: Path) -> None:
     if options.motifs:
         raw["motifs"] = options.motifs
     if options.dataset == GENERATED:
-        raw["datasets"] = {GENERATED: {"path": "edges.tsv"}}
+        raw["datasets"] = {GENERATED: {"path": "edges.tsv", "split": WN18RR_SPLIT}}
     config = parse_config(raw)
     if options.dataset == GENERATED:
         apart(_generate, options, folder / "edges.tsv")
