@@ -3,6 +3,7 @@
 import logging
 import time
 from concurrent.futures import ThreadPoolExecutor
+from functools import reduce
 from pathlib import Path
 from typing import NamedTuple
 
@@ -83,7 +84,7 @@ def add_replay(graph: Adjacency, rules: Rules, budget: int, threads: int | None 
 
     shares = np.array_split(np.random.default_rng(0).permutation(graph.num_entities), REPLAY_SHARES)
     with ThreadPoolExecutor(usable_cores(threads)) as pool:
-        hits, seen, weight, queries_hit = sum(pool.map(count, shares)).T
+        hits, seen, weight, queries_hit = reduce(np.add, pool.map(count, shares)).T
     hits *= 1 - 1 / np.maximum(queries_hit, 1)
     rules.strength[:, REPLAY_CONFIDENCE] = hits / (seen + UNSEEN_PATHS)
     rules.strength[:, REPLAY_HITS_PER_WEIGHT] = hits / (weight + UNSEEN_WEIGHT)

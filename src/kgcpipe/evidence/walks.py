@@ -39,7 +39,7 @@ def walk(
     limits: Limits,
     first_child: NDArray[np.int32],
     step: NDArray[np.int32],
-    root: int,
+    root: int | np.int64,  # one compiled version serves all callers if compiled ones pass int64
     paths: np.ndarray,
 ) -> int:
     """Fill `paths`, shortest first from the empty path in row 0, and return how many there are.

@@ -39,7 +39,9 @@ class MeanOfBases:
 
 class Base:
     def __init__(self, scorer: Scorer, vectors: Scores | None) -> None:
-        self.scorer, self.directions = scorer, None
+        self.scorer = scorer
+        self.directions: Scores | None = None
+        self.scores_among = getattr(scorer, "scores_among", None)  # neural models have it
         if vectors is not None:
             self.norms = np.linalg.norm(vectors, axis=1)
             self.directions = vectors / np.maximum(self.norms, 1e-12)[:, None]
@@ -88,9 +90,9 @@ class Opinion:
             "known_gap": self.scores[candidates] - self.scores[known].mean() if len(known) else 0,
             "beside_likely": sum_over_neighbours(graph, candidates, np.exp(self.log_probability)),
         }
-        if hasattr(self.base.scorer, "scores_among"):
+        if self.base.scores_among:
             columns |= self._from_the_other_end(graph, entity, roles, candidates)
-        if (directions := self.base.directions) is not None:
+        if (directions := self.base.directions) is not None and self.similarity is not None:
             compared = directions[known[:: 1 + len(known) // COMPARED_ANSWERS]]
             like_known = _cosines(directions[candidates], compared)
             like_holders = pool_over_holders(graph, roles.inverse, candidates, self.similarity)
@@ -110,7 +112,8 @@ class Opinion:
         """How the query's entity does as each candidate's answer, against the usual answers."""
         answers = np.append(entity, roles.frequent_askers[roles.frequent_askers != entity])
         inverses = np.full_like(candidates, roles.inverse)
-        scores = self.base.scorer.scores_among(candidates, inverses, answers)
+        assert self.base.scores_among
+        scores = self.base.scores_among(candidates, inverses, answers)
         reverse = scores[:, 0].copy()
         lead = reverse - scores.max(axis=1)
         hide_known(graph, candidates, roles.inverse, answers, scores)

@@ -71,7 +71,7 @@ class Describer:
         for start in range(0, len(entities), step):
             batch = entities[start : start + step], relations[start : start + step]
             queries = np.column_stack(batch).tolist()
-            known = [graph.target[slice(*answer_span(graph, *query))] for query in queries]
+            known = [graph.target[slice(*answer_span(graph, *q))].astype(np.int64) for q in queries]
             opinions = zip(*(base.opinions(*batch, known) for base in self.bases), strict=True)
             for (entity, relation), views in zip(queries, opinions, strict=True):
                 yield self._describe(entity, relation, views, paths)
@@ -91,7 +91,7 @@ class Describer:
         page_rank = np.einsum("s,se->e", CONTINUE ** np.arange(len(reach), dtype=np.float32), reach)
 
         known = opinions[0].known
-        base = sum(opinion.log_probability for opinion in opinions) / np.float32(len(opinions))
+        base = np.mean([opinion.log_probability for opinion in opinions], axis=0)
         evidence = [
             by_path[:, REPLAY_FLOW].take(path_row),
             page_rank,

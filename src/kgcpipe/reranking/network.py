@@ -41,6 +41,7 @@ class Ranker(nn.Module):
 
     def __init__(self, features: int, relations: int, settings: RankerSettings) -> None:
         super().__init__()
+        self.num_relations = relations
         self.members = nn.ModuleList(
             Member(features, relations, settings.width) for _ in range(settings.members)
         )
@@ -49,7 +50,7 @@ class Ranker(nn.Module):
 
     def fit_scales(self, features: Tensor, present: Tensor, relations: Tensor) -> None:
         for member in self.members:
-            counts = relations.bincount(minlength=len(member.trust))[:, None]
+            counts = relations.bincount(minlength=self.num_relations)[:, None]
             member.trust = counts / (counts + _HALF_TRUST)
         stride = 1 + len(features) // _SAMPLED_QUERIES
         rows = features[::stride][present[::stride]]

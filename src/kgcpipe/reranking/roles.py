@@ -43,7 +43,7 @@ class RelationRoles:
         self.asks, self.answers = (
             roles.counts[:, [relation, self.inverse]].toarray().T.astype(np.float32)
         )
-        self.edges, self.askers = self.asks.sum(), max(np.count_nonzero(self.asks), 1)
+        self.edges, self.askers = self.asks.sum(), max(int(np.count_nonzero(self.asks)), 1)
         self.answerers = max(np.count_nonzero(self.answers), 1)
         self.frequent_askers = np.argsort(-self.asks, kind="stable")[: min(self.askers, RIVALS)]
         self.prior = self.answers / np.float32(self.askers)

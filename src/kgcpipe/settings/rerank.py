@@ -10,31 +10,33 @@ from kgcpipe.settings.base import Settings
 class HoldoutSettings(Settings):
     """The training triples set aside to fit the ranker on: `share` of them, up to `most`."""
 
-    share: float = Field(0.1, gt=0, le=0.5)
-    most: int = Field(20_000, ge=1)
+    share: float = Field(default=0.1, gt=0, le=0.5)
+    most: int = Field(default=20_000, ge=1)
 
 
 class PathSettings(Settings):
     """The work budget from which path length and pruning follow."""
 
-    max_length: int = Field(6, ge=1, le=8)
-    per_entity: int = Field(100_000, ge=100, le=1_000_000)  # mean paths walked from one entity
-    total: int = Field(1_500_000_000, ge=1000)  # past this, statistics come from a sample
+    max_length: int = Field(default=6, ge=1, le=8)
+    per_entity: int = Field(
+        default=100_000, ge=100, le=1_000_000
+    )  # mean paths walked from one entity
+    total: int = Field(default=1_500_000_000, ge=1000)  # past this, statistics come from a sample
 
 
 class RankerSettings(Settings):
-    members: int = Field(3, ge=1)  # networks whose scores are averaged
-    width: int = Field(128, ge=1)
-    epochs: int = Field(6, ge=1)
+    members: int = Field(default=3, ge=1)  # networks whose scores are averaged
+    width: int = Field(default=128, ge=1)
+    epochs: int = Field(default=6, ge=1)
 
 
 class RerankSettings(Settings):
     kind: Literal["rerank"] = "rerank"
-    bases: list[str] = Field(["complex"], min_length=1)
+    bases: list[str] = Field(default=["complex"], min_length=1)
     fit_on: Literal["train", "valid"] = "train"
     holdout: HoldoutSettings = HoldoutSettings()
     paths: PathSettings = PathSettings()
-    candidates: int = Field(128, ge=2, le=2000)
-    folds: int = Field(4, ge=1, le=20)
+    candidates: int = Field(default=128, ge=2, le=2000)
+    folds: int = Field(default=4, ge=1, le=20)
     ranker: RankerSettings = RankerSettings()
-    without: list[Literal["paths", "absence", "distance"]] = []  # feature families, for ablations
+    without: list[Literal["paths", "absence", "distance"]] = Field(default=[])  # for ablations
