@@ -1,0 +1,74 @@
+"""Runs and checkpoints that earlier releases wrote must open in this one.
+
+Never write `stored/` again. A new format version adds a folder of its own.
+"""
+
+import json
+import shutil
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import kgcpipe
+from kgcpipe.datasets.dataset import load_dataset
+from kgcpipe.errors import KgcError
+from kgcpipe.runs.folder import read_record
+from tests.toys import prepare, train
+
+STORED = Path(__file__).parent / "stored"
+RUNS = sorted(path.parent for path in STORED.glob("*/*/settings.json"))
+
+
+@pytest.fixture
+def copy(tmp_path):
+    return shutil.copytree(STORED / "version-1/complex", tmp_path / "elsewhere")
+
+
+def test_every_kind_is_stored():
+    assert {read_record(run)["kind"] for run in RUNS} == {"frequency", "neural", "rerank"}
+
+
+@pytest.mark.parametrize("run", RUNS, ids=lambda run: f"{run.parent.name}-{run.name}")
+def test_a_stored_run_gives_the_scores_that_it_gave_then(tmp_path, run):
+    expected = pd.read_csv(run.with_suffix(".csv"))
+    head, relation = expected.loc[0, ["head", "relation"]]
+    model = kgcpipe.load(shutil.copytree(run, tmp_path / "run"))
+    links = model.predict(head=head, relation=relation, k=None, include_known=True)
+    scores = links.set_index("tail")["score"][expected["tail"]]
+    assert scores.tolist() == pytest.approx(expected["score"].tolist(), abs=1e-3)
+
+
+def test_a_stored_checkpoint_is_continued(tmp_path):
+    folder = shutil.copytree(STORED / "version-1/interrupted", tmp_path / "run")
+    data = prepare(load_dataset(STORED / "version-1/complex"), tmp_path / "data")
+    train(data, folder, json.loads((folder / "job.json").read_text()))
+    assert read_record(folder)["resumed_from_epoch"] == 2
+
+
+def test_a_newer_format_is_refused_by_name(copy):
+    record = read_record(copy) | {"format_version": 99}
+    (copy / "settings.json").write_text(json.dumps(record))
+    with pytest.raises(KgcError, match="format version 99"):
+        kgcpipe.load(copy)
+
+
+@pytest.mark.parametrize("name", ["settings.json", "model.safetensors", "triples.parquet"])
+def test_a_damaged_file_is_named(copy, name):
+    (copy / name).write_bytes((copy / name).read_bytes()[:50])
+    with pytest.raises(KgcError, match=name):
+        kgcpipe.load(copy)
+
+
+def test_a_missing_file_is_named(copy):
+    (copy / "entities.parquet").unlink()
+    with pytest.raises(KgcError, match=r"lacks entities\.parquet"):
+        kgcpipe.load(copy)
+
+
+def test_a_pickle_in_place_of_the_weights_is_not_run(copy, tmp_path):
+    marker = tmp_path / "ran"
+    (copy / "model.safetensors").write_text(f"cos\nmkdir\n(V{marker}\ntR.")
+    with pytest.raises(KgcError, match="damaged"):
+        kgcpipe.load(copy)
+    assert not marker.exists()
