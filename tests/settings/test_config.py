@@ -21,6 +21,7 @@ def variant(**changes):
         ({"motifs": ["triangel"]}, ["'triangel'", "'triangle'"]),
         ({"datasets": {"mine": {"pth": "x"}}}, ["datasets.mine.pth", "'path'"]),
         ({"datasets": {"../up": {"path": "x"}}}, ["../up"]),
+        ({"predict": {"head": 7}}, ["predict.head", "quotes"]),
         ({"device": "gpu"}, ["device", "cuda"]),
         (variant(encoder={"head": 2}), ["variants.mine.encoder.head", "'heads'"]),
         (variant(encoder={"composition": "cor"}), ["'cor'", "'corr'"]),

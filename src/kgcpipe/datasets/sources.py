@@ -5,6 +5,7 @@ from pathlib import Path
 from kgcpipe.errors import KgcError
 from kgcpipe.settings.datasets import DatasetSettings
 
+SOURCE_DIGEST = "source.txt"  # in a dataset folder: of the settings and files behind it
 SPLIT_STEMS = (("train",), ("valid", "dev", "val", "validation"), ("test",))
 
 
