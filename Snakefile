@@ -13,6 +13,7 @@ configfile: CONFIG if CONFIG.exists() else f"{workflow.current_basedir}/config.y
 
 
 include: "workflow/rules/common.smk"
+include: "workflow/rules/unrecorded.smk"
 include: "workflow/rules/datasets.smk"
 include: "workflow/rules/graph.smk"
 include: "workflow/rules/motifs.smk"

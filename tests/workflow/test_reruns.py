@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 
 import pandas as pd
 import pytest
@@ -114,3 +115,24 @@ def test_new_content_reruns_its_dataset_alone_whatever_its_date(project, targets
     assert all(re.search(r"\bmine\b", job) for job in jobs)
     verbs = {job.split()[0] for job in jobs}
     assert verbs == {"Reading", "Expanding", "Training", "Publishing", "Evaluating"}
+
+
+def test_without_snakemakes_records_only_what_changed_is_trained(empty):
+    table = "results/tables/mine.csv"
+    write_edges(empty / "edges.csv")
+    empty.configure(datasets={"mine": "edges.csv"}, models=["frequency"])
+    everything = jobs_in(empty.kgcpipe("run", table))
+    shutil.rmtree(empty / ".snakemake")
+    assert {job.split()[0] for job in empty.planned(table)} == {
+        "Publishing",
+        "Evaluating",
+        "Writing",
+    }
+
+    empty.configure(variants={"frequency": {"extends": "complex"}})
+    assert "Training frequency on mine, seed 0" in empty.planned(table)
+
+    empty.configure(variants={})
+    write_edges(empty / "edges.csv", entities=31)
+    os.utime(empty / "edges.csv", (0, 0))
+    assert empty.planned(table) == everything

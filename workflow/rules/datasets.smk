@@ -22,6 +22,7 @@ rule dataset:
     input:
         downloaded_files,
         lambda w: as_inputs(own_files(w)),
+        rerun_unrecorded(dataset_files()["summary"], has_same_source),
     output:
         **dataset_files(),
     log:

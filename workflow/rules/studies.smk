@@ -5,6 +5,7 @@ rule evaluate_training:
     """A training's ranks and metrics, once for all the studies that have it."""
     input:
         files_in("results/trainings/{dataset}/{training}", RUN_FILES),
+        rerun_unrecorded(f"{EVALUATION}/metrics.json"),
         summary=dataset_files()["summary"],
     output:
         ranks=f"{EVALUATION}/ranks.parquet",

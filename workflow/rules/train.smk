@@ -37,6 +37,7 @@ rule publish:
     """Copy the training that a model's present settings name into results/runs."""
     input:
         lambda w: training_files(model_plan(w.model), w.dataset, w.seed),
+        rerun_unrecorded(f"{RUN}/settings.json"),
     output:
         files_in(RUN, RUN_FILES),
     log:

@@ -4,7 +4,13 @@ from kgcpipe.jobs.process import job
 
 with job(snakemake.log[0], snakemake.threads):
     from kgcpipe.datasets.build import build_dataset
+    from kgcpipe.datasets.sources import SOURCE_DIGEST
+    from kgcpipe.files import atomic_path
     from kgcpipe.settings.datasets import DatasetSettings
+    from kgcpipe.settings.plan import digest
 
+    folder = Path(snakemake.output.summary).parent
     settings = snakemake.params.settings or {"path": Path(snakemake.input[0]).parent}
-    build_dataset(DatasetSettings.model_validate(settings), Path(snakemake.output.summary).parent)
+    build_dataset(DatasetSettings.model_validate(settings), folder)
+    with atomic_path(folder / SOURCE_DIGEST) as partial:
+        partial.write_text(digest([snakemake.params.settings, snakemake.params.content]), "utf-8")
