@@ -3,12 +3,21 @@
 from pathlib import Path
 from typing import Annotated, Self
 
-from pydantic import PositiveInt, StringConstraints, model_validator
+from pydantic import BeforeValidator, PositiveInt, StringConstraints, model_validator
 
 from kgcpipe.settings.base import Settings
 
+
+def _as_written(name: object) -> object:
+    if not isinstance(name, str):
+        raise ValueError("put the name in quotes, or YAML changes it, as it does 007 to 7")
+    return name
+
+
 # An unset shell variable must not turn a query into a wider one.
-Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+Name = Annotated[
+    str, StringConstraints(strip_whitespace=True, min_length=1), BeforeValidator(_as_written)
+]
 
 
 class PredictSettings(Settings):
