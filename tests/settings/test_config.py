@@ -26,6 +26,7 @@ def variant(**changes):
         (variant(encoder={"head": 2}), ["variants.mine.encoder.head", "'heads'"]),
         (variant(encoder={"composition": "cor"}), ["'cor'", "'corr'"]),
         (variant(encoder=3), ["variants.mine.encoder"]),
+        (variant(train=3), ["variants.mine.train"]),
         (variant(recipie="paper"), ["recipie", "'recipe'"]),
         (variant(extends="clagt"), ["'clagt'", "'clgat'"]),
         (variant(by_size={"tini": {}}), ["'tini'", "'tiny'"]),
@@ -56,6 +57,11 @@ def test_top_level_train_beats_the_variant_which_beats_the_recipe():
     raw = variant(train={"epochs": 9, "learning_rate": "1e-4"}) | {"train": {"epochs": "3"}}
     for settings in parse_config(raw).plan("mine").by_size.values():
         assert (settings.train.epochs, settings.train.learning_rate) == (3, 1e-4)
+
+
+def test_an_empty_section_of_a_variant_keeps_the_recipe():
+    config = parse_config(variant(train=None, encoder=None))
+    assert config.plan("mine").job() == config.plan("clgat").job()
 
 
 def test_only_what_decides_the_result_changes_the_fingerprint():

@@ -148,7 +148,8 @@ class Config(Settings):
         kind = definitions[0].get("kind", "neural")
         if kind == "neural":
             overrides = self.train.model_dump(exclude_unset=True, exclude={"checkpoint_seconds"})
-            raw = merge(raw, {"train": overrides})
+            if isinstance(raw.get("train", {}), dict):  # validation refuses anything else
+                raw = merge(raw, {"train": overrides})
             features = raw.get("features")
             if isinstance(features, dict) and features.get("combine", "plain") != "plain":
                 raw = merge({"features": {"motifs": self.motifs}}, raw)

@@ -63,6 +63,7 @@ def merge(*parts: Layer) -> Layer:
     merged: Layer = {}
     for part in parts:
         for key, value in part.items():
-            both_nested = isinstance(value, dict) and isinstance(merged.get(key), dict)
-            merged[key] = merge(merged[key], value) if both_nested else value
+            # YAML reads a section whose entries are all commented out as null.
+            nested = isinstance(value, dict | None) and isinstance(merged.get(key), dict)
+            merged[key] = merge(merged[key], value or {}) if nested else value
     return merged
