@@ -4,7 +4,7 @@ import json
 import os
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -14,8 +14,10 @@ from kgcpipe.errors import KgcError
 @contextmanager
 def atomic_path(path: Path) -> Iterator[Path]:
     """Yield a sibling path with the same ending, which becomes `path` when the block succeeds."""
-    partial = path.with_name(f".partial-{os.getpid()}-{path.name}")
+    partial = path.parent / f".partial-{os.getpid()}-{path.name}"
     try:
+        if path.exists() and not path.is_file():  # renaming would replace even a device
+            raise KgcError(f"Cannot write {path}: it is not a regular file")
         path.parent.mkdir(parents=True, exist_ok=True)
         yield partial
         with partial.open("rb+") as file:
@@ -24,7 +26,8 @@ def atomic_path(path: Path) -> Iterator[Path]:
     except OSError as error:
         raise KgcError(f"Cannot write {path}: {error.strerror or error}") from error
     finally:
-        partial.unlink(missing_ok=True)
+        with suppress(OSError):
+            partial.unlink()
 
 
 def copy_file(source: Path, target: Path) -> None:
