@@ -30,7 +30,7 @@ def entity_ids(dataset: Dataset, names: Iterable[object]) -> Ids:
 def _ids(
     given: Iterable[object], kind: str, names: pd.Index, labels: pd.Index, places: pd.Index | None
 ) -> Ids:
-    texts = ["" if pd.isna(name) else clean_name(str(name)) for name in given]
+    texts = ["" if pd.isna(name) is True else clean_name(str(name)) for name in given]
     ids = names.get_indexer(texts).astype(np.int64)
     for row in np.flatnonzero(ids < 0):
         if texts[row]:

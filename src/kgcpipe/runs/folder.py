@@ -118,8 +118,8 @@ def read_tensors(folder: Path, prefixes: tuple[str, ...] = ("",)) -> Tensors:
         with safetensors.safe_open(path, "numpy") as file:
             names = file.keys()
             return {name: file.get_tensor(name) for name in names if name.startswith(prefixes)}
-    except SafetensorError as error:
-        raise KgcError(f"{path} is damaged: {error}") from error
+    except (OSError, SafetensorError) as error:
+        raise KgcError(f"{path} is missing or damaged: {error}") from error
 
 
 def publish_run(training_folder: Path, run_folder: Path, *, model: str, recipe: str) -> None:
