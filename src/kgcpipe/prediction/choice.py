@@ -58,16 +58,20 @@ def find_runs(folder: Path, model: str | None = None, neural_only: bool = False)
             f"There is no finished run in {folder}. "
             "A run is a folder such as results/runs/kinship/complex/seed0."
         )
-    records = {run: read_record(run) for run in runs}
     # Models and seeds that have left the config keep their runs, on older data or settings.
     graph = runs[-1] / "triples.parquet"
-    newest = {run.parent: records[run]["settings"] for run in runs}
+    settings = {run: _settings_with_bases(run) for run in runs}
+    newest = {run.parent: settings[run] for run in runs}
     runs = [
         run
         for run in runs
         if filecmp.cmp(run / graph.name, graph, shallow=False)
-        and records[run]["settings"] == newest[run.parent]
+        and settings[run] == newest[run.parent]
     ]
     if neural_only and not model:
-        runs = [run for run in runs if records[run]["kind"] == "neural"] or runs
+        runs = [run for run in runs if read_record(run)["kind"] == "neural"] or runs
     return choose_runs(runs, model)
+
+
+def _settings_with_bases(run: Path) -> list[object]:
+    return [read_record(path.parent)["settings"] for path in sorted(run.rglob("settings.json"))]
