@@ -14,6 +14,7 @@ from kgcpipe.reranking.examples import Examples
 from kgcpipe.reranking.network import Ranker
 from kgcpipe.settings.rerank import RankerSettings
 from kgcpipe.training.device import has_fast_bfloat16
+from kgcpipe.training.optimizer import linear_schedule
 
 log = logging.getLogger(__name__)
 
@@ -44,12 +45,9 @@ def fit_ranker(
         ranker.parameters(), LEARNING_RATE, weight_decay=WEIGHT_DECAY, fused=True
     )
     steps = math.ceil(len(scaled) / BATCH)
-
-    def rate(step: int) -> float:
-        done = (step + 0.5) / (steps * settings.epochs)
-        return min(done / WARM_UP, (1 - done) / (1 - WARM_UP))
-
-    schedule = torch.optim.lr_scheduler.LambdaLR(optimizer, rate)
+    schedule = torch.optim.lr_scheduler.LambdaLR(
+        optimizer, lambda step: linear_schedule(step, steps * settings.epochs, WARM_UP)
+    )
     history: list[dict[str, Any]] = []
     for epoch in range(1, settings.epochs + 1):
         started, total = time.monotonic(), 0.0

@@ -11,6 +11,12 @@ from torch.optim.adamw import adamw
 from kgcpipe.settings.neural import TrainSettings
 
 
+def linear_schedule(step: int, steps: int, warm_up: float) -> float:
+    """The share of the full rate: up over the first `warm_up` of the steps, then down to 0."""
+    done = (step + 0.5) / steps
+    return min(done / warm_up, (1 - done) / (1 - warm_up))
+
+
 class Optimizer:
     def __init__(self, network: nn.Module, settings: TrainSettings, device: torch.device) -> None:
         self._settings, self._on_gpu = settings, device.type == "cuda"

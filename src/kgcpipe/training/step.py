@@ -8,7 +8,7 @@ from kgcpipe.settings.neural import NeuralSettings
 from kgcpipe.training.batches import Examples
 from kgcpipe.training.device import has_fast_bfloat16
 from kgcpipe.training.objective import Objective
-from kgcpipe.training.optimizer import Optimizer
+from kgcpipe.training.optimizer import Optimizer, linear_schedule
 
 _WARM_UP = 0.05  # the share of a linear schedule over which the rate rises
 _EAGER_STEPS = 3  # before a CUDA graph is captured, lazy set-up must be over
@@ -43,8 +43,7 @@ class Trainer:
     def _set_rate(self, number: int) -> None:
         if self.settings.schedule == "constant":
             return
-        done = (number + 0.5) / self.total_steps
-        share = min(done / _WARM_UP, (1 - done) / (1 - _WARM_UP))
+        share = linear_schedule(number, self.total_steps, _WARM_UP)
         self.optimizer.set_rate(share * self.settings.learning_rate)
 
     def _update(self, examples: Tensor) -> Tensor:
