@@ -9,6 +9,7 @@ import torch
 import torch.nn.functional as F
 from torch import nn
 
+from kgcpipe.graph.catalogue import SIZES
 from kgcpipe.settings.neural import image_shape
 
 
@@ -68,7 +69,24 @@ class LiteralModel(nn.Module):
             values, *(self.weights[f"{name}.norm.{p}"] for p in parts), self.training
         )
 
-    def features(self):
+    def without_hidden_links(self, motif, matrix, x, kept):
+        """Eq. 1 and 2 from a dense C, less each pair whose edges are all hidden."""
+        edges = torch.as_tensor(self.graph.edges[: -len(x)], device=x.device)
+        others = 1 - torch.eye(len(x), device=x.device)
+        linked, visible = torch.zeros_like(others), torch.zeros_like(others)
+        linked[*edges[:, ::2].T] = 1
+        visible[*edges[kept[: -len(x)] > 0, ::2].T] = 1
+        linked, visible, incidence = linked * others, visible * others, matrix.to_dense()
+        shared, left = incidence @ incidence.T, 1 - linked + visible
+        if motif == "wedge":  # a path over a hidden link is gone as well
+            shared = ((shared - linked @ linked) * left + visible @ visible) * others
+        else:
+            shared = shared * left * others
+        totals = shared.sum(1, keepdim=True)
+        mean = torch.where(totals > 0, shared @ x / totals.clamp_min(1), x)
+        return x + (SIZES[motif] - 1) * mean
+
+    def features(self, kept):
         """SE-KGC Eq. 1-6."""
         x, settings = self.weights["entities"], self.settings.features
         if not self.incidence:
@@ -77,6 +95,9 @@ class LiteralModel(nn.Module):
             (matrix @ (transposed @ x)) / counts.clamp_min(1)[:, None]  # Eq. 1, 2
             for matrix, transposed, counts in self.incidence
         ]
+        if kept is not None:
+            pairs = zip(self.settings.motifs, self.incidence, strict=True)
+            means = [self.without_hidden_links(m, matrix, x, kept) for m, (matrix, *_) in pairs]
         present = torch.stack([counts > 0 for *_, counts in self.incidence], 1)
         present = torch.cat([present, ~present.any(1, keepdim=True)], 1)
         means = torch.stack([*means, x], 1)
@@ -128,10 +149,10 @@ class LiteralModel(nn.Module):
         messages = torch.einsum("ei,eio->eo", neighbours, matrices[types]) / alike
         return (entities @ own).index_add(0, targets, messages)
 
-    def encode(self, kept=None):
-        """(input entities, input relations), (output entities, output relations)."""
+    def encode(self, kept=None, rows=None):
+        """(entities, relations) of the input and of the output, there only the entities `rows`."""
         settings, size = self.settings.encoder, self.graph.num_entities
-        entities, relations = self.features(), self.weights["relations"]
+        entities, relations = self.features(kept), self.weights["relations"]
         inputs = entities, relations[:-1]
         kept = entities.new_ones(len(self.graph.edges)) if kept is None else kept
         for layer in (f"layers.{number}" for number in range(settings.layers)):
@@ -144,6 +165,8 @@ class LiteralModel(nn.Module):
                 entities = sum(others, first) / settings.heads if others else first  # Eq. 10
             else:
                 entities = self.baseline(layer, entities, drawn)
+            if rows is not None and layer == f"layers.{settings.layers - 1}":
+                entities = entities[rows]
             if settings.batch_norm:
                 entities = self.batch_norm(entities, f"{layer}.activation")
             entities = self.dropout(ACTIVATIONS[settings.name](entities), settings.dropout)

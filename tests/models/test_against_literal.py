@@ -1,16 +1,20 @@
 """The fast path gives the values and gradients of the equations, edge by edge."""
 
+import dataclasses
 from itertools import product
 
+import numpy as np
 import pytest
 import torch
 from scipy import sparse
 
-from kgcpipe.graph.catalogue import incidence_path
+from kgcpipe.datasets.dataset import load_dataset
+from kgcpipe.graph.catalogue import MOTIFS, incidence_path
 from kgcpipe.graph.expand import read_edges
 from kgcpipe.graph.operators import load_operator
-from kgcpipe.models import dense, motif_features
+from kgcpipe.models import dense, fixed_matrix
 from kgcpipe.models import sparse as sparse_ops
+from kgcpipe.models.motif_means import Links, MotifMean
 from kgcpipe.models.network import TrainingGraph
 from kgcpipe.models.scorer import NeuralScorer
 from kgcpipe.settings.neural import NeuralSettings
@@ -18,6 +22,7 @@ from kgcpipe.settings.variants import merge
 from kgcpipe.training.step import Trainer
 from tests.literal.loss import answers_by_query, dense_labels, literal_loss, main_loss
 from tests.literal.model import LiteralModel, correlate
+from tests.toys import prepare
 
 pytestmark = pytest.mark.filterwarnings("ignore:Sparse CSR tensor support")
 
@@ -108,9 +113,50 @@ def test_hidden_batch_edges(twins, weights, examples):
 @pytest.mark.parametrize("dense_share", [0, 2])
 @pytest.mark.parametrize("motifs", [None, ["clique"], ["wedge", "diamond"]])
 def test_motif_features(twins, monkeypatch, combine, dense_share, motifs):
-    monkeypatch.setattr(motif_features, "_DENSE_SHARE", dense_share)
+    monkeypatch.setattr(fixed_matrix, "_DENSE_SHARE", dense_share)
     features = {"combine": combine, **({"motifs": motifs} if motifs else {})}
     twins({"features": features, "encoder": {"layers": 1}, "decoder": {"name": "conve"}}).check()
+
+
+@pytest.mark.parametrize("motifs", [list(MOTIFS), *([motif] for motif in MOTIFS)])
+@pytest.mark.parametrize("batch_size", [16, 120])
+def test_hidden_edges_leave_the_motif_features(twins, motifs, batch_size):
+    train = {"hide_batch_edges": True, "batch_size": batch_size}
+    features = {"combine": "concat", "motifs": motifs}
+    twins({"features": features, "encoder": {"layers": 1}, "train": train}).check()
+
+
+def test_hiding_an_edge_equals_a_graph_without_it(toy_folder, tmp_path, device):
+    """For the edge motif, wherever an entity keeps a neighbour."""
+    dataset = load_dataset(toy_folder)
+    hidden = np.arange(len(dataset.train)) % 4 == 0
+    rest = prepare(dataclasses.replace(dataset, train=dataset.train[~hidden]), tmp_path)
+    whole, part = (Links(read_edges(f / "edges.npz"), 30, device) for f in (toy_folder, rest))
+    kept = torch.tensor([*~hidden, *~hidden, *[True] * 30], device=device).float()
+    features = torch.randn(30, 5, device=device)
+    without = MotifMean(load_operator(rest, "edge"), 2, part)
+    means = MotifMean(load_operator(toy_folder, "edge"), 2, whole)(features, whole.visible(kept))
+    torch.testing.assert_close(means[without.members], without(features, None))
+
+
+@pytest.mark.parametrize(
+    "encoder",
+    [
+        {"composition": "corr"},
+        {"weights": "attention", "composition": "sub", "relation_enhancement": True, "heads": 2},
+        *({"name": name} for name in ("linear", "rgcn", "wgcn")),
+    ],
+)
+@pytest.mark.parametrize("layers", [1, 2])
+def test_encoding_only_the_batch(twins, encoder, layers):
+    train = {"negatives": 9, "examples": "triples", "encode": "batch", "hide_batch_edges": True}
+    pair = twins({"encoder": {"layers": layers, **encoder}, "train": train})
+    batch = pair.batch
+    rows = torch.cat([batch.entities, batch.answers, batch.negatives])
+    _, (vectors, relations) = pair.literal.encode(batch.kept, rows)
+    scores = pair.literal.scores(vectors[:16], relations[batch.relations], vectors[16:])
+    labels = torch.eye(16, 25, device=scores.device)
+    pair.check(main_loss(pair.settings.train, scores + batch.correction, labels))
 
 
 @pytest.mark.parametrize("name", ["conve", "interacte", "conv-transe"])

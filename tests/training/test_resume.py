@@ -27,6 +27,13 @@ JOBS = {
         decoder={"filters": 2, "kernel": 3},
         train={"epochs": 12, "batch_size": 16, "examples": "queries"},
     ),
+    "averaged": job_of(
+        "se-kgc-concat",
+        dim=8,
+        encoder={"width": 8},
+        train={"epochs": 4, "batch_size": 16, "negatives": 8, "encode": "batch"}
+        | {"hide_batch_edges": True, "entity_decay": 1, "averaging": 2},
+    ),
     "sampled": job_of("complex", dim=8, train={"epochs": 4, "batch_size": 32, "negatives": 8}),
 }
 

@@ -14,6 +14,7 @@ from kgcpipe.models.encoders.catalogue import LAYERS
 from kgcpipe.models.encoders.message_graph import MessageGraph
 from kgcpipe.models.layers import xavier
 from kgcpipe.models.motif_features import MotifFeatures
+from kgcpipe.models.motif_means import Links
 from kgcpipe.settings.neural import NeuralSettings
 
 
@@ -44,9 +45,8 @@ class Network(nn.Module):
         self.relations = _table(2 * relations + 1, settings.input_width, settings.init_scale)
         self.features = None
         if settings.motifs:
-            self.features = MotifFeatures(
-                settings.features, graph.operators, size, settings.dim, device
-            )
+            links = Links(graph.edges, size, device)
+            self.features = MotifFeatures(settings.features, graph.operators, links, settings.dim)
         widths = [settings.input_width] + [settings.output_width] * settings.encoder.layers
         self.layers = nn.ModuleList(
             LAYERS[settings.encoder.name](settings.encoder, relations, *pair)
@@ -62,18 +62,23 @@ class Network(nn.Module):
         return not (self.features or self.layers)
 
     def encode(
-        self, dtype: torch.dtype = torch.float32, kept: Tensor | None = None
+        self,
+        dtype: torch.dtype = torch.float32,
+        kept: Tensor | None = None,
+        rows: Tensor | None = None,
     ) -> tuple[Vectors, Vectors]:
-        """The encoder's input and output. `kept` is 0 for each row of `edges` to hide, else 1."""
+        """The encoder's input and output. `kept` is 0 for each row of `edges` to hide, else 1.
+
+        With `rows`, the last layer encodes those entities alone, and normalises over them.
+        """
         entities = self.entities if self.is_shallow else self.entities.to(dtype)
         relations: Tensor = self.relations
         if self.features:
-            entities = self.features(entities)
+            entities = self.features(entities, kept)
         inputs = Vectors(entities, relations[:-1])
-        if self.graph and kept is not None:
-            kept = kept.index_select(0, self.graph.order)
         for layer in self.layers:
-            entities, relations = layer(self.graph, entities, relations, kept)
+            wanted = rows if layer is self.layers[-1] else None
+            entities, relations = layer(self.graph, entities, relations, kept, wanted)
         return inputs, Vectors(entities, relations[:-1])
 
     @torch.no_grad()

@@ -84,9 +84,13 @@ class TrainSettings(Settings):
     n3: NonNegativeFloat = 0.0
     relation_prediction: NonNegativeFloat = 0.0
     hide_batch_edges: bool = False
+    encode: Literal["all", "batch"] = "all"  # the entities that a step with negatives encodes
     optimizer: Literal["adam", "adagrad"] = "adam"
     learning_rate: PositiveFloat = 0.001
     weight_decay: NonNegativeFloat = 0.0
+    entity_decay: NonNegativeFloat = 0.0  # the entity table shrinks by exp(−this) an epoch
+    entity_epsilon: PositiveFloat = 1e-8  # Adam's ε for that table
+    averaging: NonNegativeFloat = 0.0  # epochs that the moving average of the weights remembers
     schedule: Literal["constant", "linear"] = "constant"
     valid_triples: PositiveInt = 5000
     precision: Literal["auto", "bfloat16", "float32"] = "auto"
@@ -144,6 +148,4 @@ class NeuralSettings(Settings):
             raise ValueError(
                 "train.loss bce labels all answers at once; set train.examples: queries"
             )
-        if train.weight_decay and train.optimizer != "adam":
-            raise ValueError("train.weight_decay needs train.optimizer: adam")
         return self

@@ -17,6 +17,7 @@ from kgcpipe.errors import KgcError
 from kgcpipe.models.scorer import NeuralScorer
 from kgcpipe.ranking.ranks import NotFiniteError
 from kgcpipe.ranking.scorer import Scorer
+from kgcpipe.training.averaging import copy_of
 from kgcpipe.training.checkpoint import Checkpoint, Progress
 from kgcpipe.training.step import Trainer, part
 
@@ -98,7 +99,10 @@ class Training:
         try:
             if not loss <= _DIVERGED_AT * progress.first_loss:
                 raise NotFiniteError(f"The loss went from {progress.first_loss:.3g} to {loss:.3g}")
-            mrr = self.validate(NeuralScorer.of(trainer.network))
+            with trainer.result() as network:
+                mrr = self.validate(NeuralScorer.of(network))
+                if all(mrr > earlier["valid_mrr"] for earlier in progress.history):
+                    progress.best_epoch, self.best = epoch, copy_of(network)
         except NotFiniteError as error:
             self.checkpoint.path.unlink(missing_ok=True)
             raise KgcError(
@@ -106,9 +110,6 @@ class Training:
                 f"Lower train.learning_rate (now {settings.learning_rate:g})."
             ) from error
 
-        if all(mrr > earlier["valid_mrr"] for earlier in progress.history):
-            progress.best_epoch = epoch
-            self.best = {name: t.clone() for name, t in trainer.network.state_dict().items()}
         seconds = round(progress.epoch_seconds, 3)
         progress.history.append(
             {"epoch": epoch, "seconds": seconds, "loss": loss, "valid_mrr": mrr}

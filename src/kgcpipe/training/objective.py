@@ -35,19 +35,22 @@ class Objective(nn.Module):
 
     def forward(self, batch: Batch) -> Tensor:
         settings, decoder, size = self.settings, self.network.decoder, len(batch.entities)
-        inputs, outputs = self.network.encode(self.dtype, batch.kept)
-        relations = outputs.relations.index_select(0, batch.relations)
-        if batch.negatives is None or batch.correction is None:
-            rows = self._rows(outputs.entities, batch.entities, batch.answers)
-            entities, answers = rows.split(size)
-            candidates, bias = outputs.entities, decoder.bias
+        negatives = [] if batch.negatives is None else [batch.negatives]
+        # One lookup for all, since each lookup's gradient is as large as the table.
+        ids = torch.cat([batch.entities, batch.answers, *negatives])
+        if negatives and self.network.layers and settings.encode == "batch":
+            inputs, outputs = self.network.encode(self.dtype, batch.kept, ids)
+            rows = outputs.entities
         else:
-            sampled = torch.cat([batch.answers, batch.negatives])
-            rows = self._rows(outputs.entities, batch.entities, sampled)
-            entities, candidates = rows.split([size, len(sampled)])
-            answers, bias = candidates[:size], batch.correction
+            inputs, outputs = self.network.encode(self.dtype, batch.kept)
+            rows = self._rows(outputs.entities, ids)
+        relations = outputs.relations.index_select(0, batch.relations)
+        entities, sampled = rows.float().split([size, len(ids) - size])
+        answers, candidates, bias = sampled[:size], outputs.entities, decoder.bias
+        if batch.correction is not None:
+            candidates, bias = sampled, batch.correction
             if decoder.bias is not None:
-                bias = bias + decoder.bias.index_select(0, sampled)
+                bias = bias + decoder.bias.index_select(0, ids[size:])
 
         queries = decoder.query(entities, relations, self.dtype)
         candidates = decoder.keys(candidates)
@@ -71,8 +74,7 @@ class Objective(nn.Module):
             )
         return loss
 
-    def _rows(self, table: Tensor, *ids: Tensor) -> Tensor:
-        # One lookup for all, since each lookup's gradient is as large as the table.
+    def _rows(self, table: Tensor, ids: Tensor) -> Tensor:
         if self.has_sparse_gradient:
-            return F.embedding(torch.cat(ids), table, sparse=True)
-        return table.index_select(0, torch.cat(ids)).float()
+            return F.embedding(ids, table, sparse=True)
+        return table.index_select(0, ids)

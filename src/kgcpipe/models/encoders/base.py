@@ -29,13 +29,24 @@ class Layer(nn.Module):
         raise NotImplementedError
 
     def forward(
-        self, graph: MessageGraph, entities: Tensor, relations: Tensor, kept: Tensor | None
+        self,
+        graph: MessageGraph,
+        entities: Tensor,
+        relations: Tensor,
+        kept: Tensor | None,
+        rows: Tensor | None,
     ) -> tuple[Tensor, Tensor]:
-        """`kept` is 0 for each hidden edge and 1 for the others, in the graph's edge order."""
+        """New vectors for the entities in `rows`, or for all. `kept` is as in `Network.encode`."""
+        # A GPU would wait for the part to be cut out, and a captured step needs fixed shapes.
+        if rows is not None and rows.is_cpu:
+            graph, rows = graph.into(rows.numpy()), None
+        if kept is not None:
+            kept = kept.index_select(0, graph.order)
         if self.training and self.edge_dropout.threshold:
             kept = torch.ones_like(graph.degree_weights) if kept is None else kept
             kept = self.edge_dropout(kept).masked_fill_(graph.is_loop, 1)
-        entities = self.activation(self.gather(graph, entities, relations, kept))
+        sums = self.gather(graph, entities, relations, kept)
+        entities = self.activation(sums if rows is None else sums.index_select(0, rows))
         if self.relation_matrix is not None:
             relations = relations @ self.relation_matrix
         return entities, relations

@@ -22,7 +22,7 @@ class LinearLayer(Layer):
     def gather(
         self, graph: MessageGraph, entities: Tensor, relations: Tensor, kept: Tensor | None
     ) -> Tensor:
-        return product(entities, self.matrix.to(entities.dtype))
+        return product(graph.own(entities), self.matrix.to(entities.dtype))
 
 
 class BasisLayer(Layer):
@@ -42,7 +42,8 @@ class BasisLayer(Layer):
         shares = graph.relation_shares if kept is None else graph.relation_shares * kept
         coefficients = nn.functional.pad(self.coefficients, (0, 1))  # self-loops have W_0 alone
         weights = coefficients.index_select(1, graph.edge_relations) * shares
-        sums = torch.cat([*(graph.adjacency.multiply(w, entities) for w in weights), entities], 1)
+        means = (graph.adjacency.multiply(each, entities) for each in weights)
+        sums = torch.cat([*means, graph.own(entities)], 1)
         return product(sums, self.matrices.flatten(0, 1).to(sums.dtype))
 
 

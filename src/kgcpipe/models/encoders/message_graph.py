@@ -4,6 +4,7 @@ from functools import cached_property
 
 import numpy as np
 import torch
+from scipy import sparse
 from torch import Tensor
 
 from kgcpipe.datasets.dataset import Ids
@@ -17,7 +18,7 @@ class MessageGraph:
     """`edges` are the rows (source, relation, target) of `graph.expand`."""
 
     def __init__(self, edges: Ids, num_entities: int, num_relations: int, device: torch.device):
-        self.num_entities, self.device = num_entities, device
+        self._num_entities, self._num_relations, self.device = num_entities, num_relations, device
         relation_count = 2 * num_relations + 1
         directions = np.arange(relation_count) // num_relations
         self.directions = torch.as_tensor(directions, device=device)
@@ -27,6 +28,7 @@ class MessageGraph:
         order = np.argsort(slots, kind="stable")
         self.order = torch.as_tensor(order, device=device)
         sources, relations, self._targets = edges[order].T
+        self.num_targets = int(self._targets[-1]) + 1  # each has its self-loop
         self._slots, self._outboxes = slots[order], sources * DIRECTIONS + directions[relations]
         self._sources, self._relations = sources, relations
         self.is_loop = torch.as_tensor(relations == 2 * num_relations, device=device)
@@ -36,8 +38,23 @@ class MessageGraph:
         self.pairs = Pattern(pair_sources, pair_relations, (num_entities, relation_count), device)
         self.sources = Selection(pair_sources, num_entities, device)
         self.relations = Selection(pair_relations, relation_count, device)
-        shape = (num_entities * DIRECTIONS, len(pairs))
+        shape = (self.num_targets * DIRECTIONS, len(pairs))
         self.inbox = Pattern(self._slots, pair_of_edge, shape, device)
+
+    def into(self, targets: Ids) -> "MessageGraph":
+        """The edges into these entities, weighed as they are here. Target i is targets[i]."""
+        places = self._by_target[targets].tocoo()
+        edges = np.stack([self._sources[places.col], self._relations[places.col], places.row], 1)
+        part = MessageGraph(edges, self._num_entities, self._num_relations, self.device)
+        chosen = torch.as_tensor(places.col, device=self.device)
+        part.order = self.order.index_select(0, chosen)
+        part.degree_weights = self.degree_weights.index_select(0, chosen)
+        return part
+
+    @cached_property
+    def _by_target(self) -> sparse.csr_array:
+        places = np.arange(len(self._targets))
+        return sparse.csr_array((np.ones(len(places), bool), (self._targets, places)))
 
     @cached_property
     def incoming(self) -> Segments:
@@ -54,7 +71,8 @@ class MessageGraph:
     @cached_property
     def adjacency(self) -> Pattern:
         """Targets × sources, with an entry for each edge."""
-        return Pattern(self._targets, self._sources, (self.num_entities,) * 2, self.device)
+        shape = self.num_targets, self._num_entities
+        return Pattern(self._targets, self._sources, shape, self.device)
 
     @cached_property
     def edge_relations(self) -> Tensor:
@@ -63,6 +81,14 @@ class MessageGraph:
     @cached_property
     def relation_shares(self) -> Tensor:
         """1 / the edges of this relation into this target."""
-        keys = self._relations * self.num_entities + self._targets
+        keys = self._relations * self.num_targets + self._targets
         _, which, counts = np.unique(keys, return_inverse=True, return_counts=True)
         return torch.as_tensor(1 / counts[which], dtype=torch.float32, device=self.device)
+
+    def own(self, entities: Tensor) -> Tensor:
+        """The targets' rows."""
+        return entities.index_select(0, self._loops)
+
+    @cached_property
+    def _loops(self) -> Tensor:
+        return torch.as_tensor(self._sources, device=self.device)[self.is_loop]

@@ -38,7 +38,7 @@ class Head(nn.Module):
                 logits = logits.masked_fill(kept == 0, -torch.inf)
             weights = graph.incoming.softmax(logits)  # Eq. 8
         messages = self.composition.messages(graph, entities, relations, self.scale)
-        inboxes = graph.inbox.multiply(weights, messages).view(graph.num_entities, -1)
+        inboxes = graph.inbox.multiply(weights, messages).view(graph.num_targets, -1)
         return product(inboxes, (self.share * matrices.flatten(0, 1)).to(inboxes.dtype))  # Eq. 4, 9
 
     def _logits(
