@@ -54,10 +54,26 @@ compgcn: # Vashishth et al. 2020
           train: {epochs: 200, patience: 80, batch_size: 256, loss: bce, hide_batch_edges: false}
         small:
           train: {epochs: 30, batch_size: 1024, examples: triples}
-        sparse:
-          train: {batch_size: 2048, negatives: 4096}
+        # An entity table that decays fast cannot memorise the triples, so the encoder learns to
+        # read them from the graph. The average of the weights is steady where the last ones are not.
+        sparse: &large
+          init_scale: 0.05
+          encoder: {dropout: 0}
+          decoder: {filters: 8, feature_dropout: 0, hidden_dropout: 0}
+          train: &decaying
+            epochs: 24
+            examples: triples
+            batch_size: 2048
+            negatives: 1024
+            encode: batch
+            schedule: constant
+            weight_decay: 0.05
+            entity_decay: 1
+            entity_epsilon: 0.0002
+            averaging: 6
         dense:
-          train: {epochs: 20, batch_size: 2048, negatives: 2048, examples: triples}
+          <<: *large
+          train: {<<: *decaying, epochs: 16, batch_size: 4096, negatives: 512, encode: all, entity_epsilon: 0.0001, averaging: 3}
         huge:
           dim: 32
           encoder: {width: 32}
@@ -72,6 +88,10 @@ se-kgc-concat:
       encoder: {dropout: 0.2}
       decoder: {feature_dropout: 0.2, hidden_dropout: 0.2}
       train: {label_smoothing: 0}
+    fast:
+      by_size:
+        sparse: {features: {attention_dropout: 0}}
+        dense: {features: {attention_dropout: 0}}
 
 se-kgc-attention:
   extends: se-kgc-concat
@@ -100,17 +120,19 @@ clgat:
           train: {batch_size: 1024, learning_rate: 0.001}
     fast:
       dim: 200
-      # In w_r ∘ e_h − e_r, relations learn at every step and would drown the rarely seen entities.
-      init_scale: 0.005
-      encoder: {initial_enhancement: 10}
       contrast: {scale: 0.1}
       by_size:
         tiny:
-          init_scale: null
-          encoder: {initial_enhancement: 1, dropout: 0.4}
+          encoder: {dropout: 0.4}
           contrast: {scale: 0.001}
           train: {epochs: 250, learning_rate: 0.03}
-        huge: {dim: 32}
+        # In w_r ∘ e_h − e_r, relations learn at every step and would drown the rarely seen entities.
+        small: &enhanced
+          init_scale: 0.005
+          encoder: {initial_enhancement: 10}
+        dense:
+          contrast: {scale: 0.01}
+        huge: {<<: *enhanced, dim: 32}
 
 # The papers' other baselines. They are trained as `compgcn` or `complex` is, in either recipe, and
 # not with the set-ups of their own papers.
