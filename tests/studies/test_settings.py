@@ -92,8 +92,11 @@ def test_finding_a_model_reads_no_built_in_study():
 
 
 def test_a_row_is_found_past_built_in_models_that_clash_with_the_config():
-    config = parse_config({"models": ["clgat"], "train": {"weight_decay": 0.1}})  # not for complex
-    plan, find = config.study("clgat-heads").plans["encoder.heads=3"], plan_finder(config)
-    assert find(plan.fingerprint(1), 1) == ("clgat-heads (encoder.heads=3)", plan)
+    raw = {"models": ["complex"], "train": {"relation_prediction": 0.1}}
+    config = parse_config(raw | mine(extends="complex", grid={"dim": [8, 16]}))
+    with pytest.raises(KgcError, match="relation_prediction"):
+        config.plan("compgcn")
+    plan, find = config.study("mine").plans["dim=16"], plan_finder(config)
+    assert find(plan.fingerprint(1), 1) == ("mine (dim=16)", plan)
     with pytest.raises(KgcError, match="No model"):
         find(plan.fingerprint(1), 0)
