@@ -73,7 +73,15 @@ compgcn: # Vashishth et al. 2020
             averaging: 6
         dense:
           <<: *large
-          train: {<<: *decaying, epochs: 16, batch_size: 4096, negatives: 512, encode: all, entity_epsilon: 0.0001, averaging: 3}
+          train:
+            <<: *decaying
+            epochs: 12
+            batch_size: 4096
+            negatives: 512
+            encode: all
+            entity_decay: 4
+            entity_epsilon: 0.0001
+            averaging: 4
         huge:
           dim: 32
           encoder: {width: 32}
@@ -131,7 +139,9 @@ clgat:
           init_scale: 0.005
           encoder: {initial_enhancement: 10}
         dense:
+          encoder: {initial_enhancement: 2}
           contrast: {scale: 0.01}
+          train: {epochs: 18}
         huge: {<<: *enhanced, dim: 32}
 
 # The papers' other baselines. They are trained as `compgcn` or `complex` is, in either recipe, and
