@@ -6,7 +6,8 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from kgcpipe.datasets.dataset import Dataset, Ids, load_dataset, save_dataset
+from kgcpipe.datasets.dataset import Dataset, load_dataset, save_dataset
+from kgcpipe.datasets.pairs import avoids_linked_pairs, pair_numbers
 from kgcpipe.datasets.split import hold_out, require_split
 from kgcpipe.files import write_json
 from kgcpipe.settings.rerank import HoldoutSettings
@@ -18,10 +19,9 @@ def choose_held_out(dataset: Dataset, settings: HoldoutSettings, seed: int) -> N
     size = min(settings.share * len(train), settings.most)
 
     # Were triples whose ends have another link in train kept out of valid, as in FB15k-237?
-    pairs, pair_of, links = np.unique(_pairs(train), return_inverse=True, return_counts=True)
-    eligible = links[pair_of] == 1
-    linked_in_valid = np.isin(_pairs(valid), pairs).sum()
-    if not eligible.any() or (linked_in_valid + 1) * 10 > (1 - eligible.mean()) * len(valid):
+    pairs = pair_numbers(train)
+    eligible = np.bincount(pairs)[pairs] == 1
+    if not (eligible.any() and avoids_linked_pairs(train, valid)):
         eligible[:] = True
     share = min(size / eligible.sum(), 0.5)
 
@@ -36,10 +36,6 @@ def choose_held_out(dataset: Dataset, settings: HoldoutSettings, seed: int) -> N
         held[eligible] = hold_out(train[eligible], share, seed)
     held[0] |= not held.any() and len(train) > 1  # a dataset needs a test split
     return held
-
-
-def _pairs(triples: Ids) -> Ids:
-    return triples[:, ::2].min(axis=1) << 32 | triples[:, ::2].max(axis=1)
 
 
 def write_holdout(dataset_folder: Path, settings: HoldoutSettings, seed: int, folder: Path) -> None:

@@ -79,6 +79,7 @@ compgcn: # Vashishth et al. 2020
             batch_size: 4096
             negatives: 512
             encode: all
+            hide_parallel_edges: auto
             entity_decay: 4
             entity_epsilon: 0.0001
             averaging: 4
@@ -139,9 +140,8 @@ clgat:
           init_scale: 0.005
           encoder: {initial_enhancement: 10}
         dense:
-          encoder: {initial_enhancement: 2}
           contrast: {scale: 0.01}
-          train: {epochs: 18}
+          train: {epochs: 16, entity_decay: 1.5}
         huge: {<<: *enhanced, dim: 32}
 
 # The papers' other baselines. They are trained as `compgcn` or `complex` is, in either recipe, and

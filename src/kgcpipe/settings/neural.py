@@ -84,6 +84,7 @@ class TrainSettings(Settings):
     n3: NonNegativeFloat = 0.0
     relation_prediction: NonNegativeFloat = 0.0
     hide_batch_edges: bool = False
+    hide_parallel_edges: Literal["auto"] | bool = False  # with those: all that join the same pair
     encode: Literal["all", "batch"] = "all"  # the entities that a step with negatives encodes
     optimizer: Literal["adam", "adagrad"] = "adam"
     learning_rate: PositiveFloat = 0.001

@@ -7,6 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from kgcpipe.datasets.pairs import pair_numbers
 from kgcpipe.models.network import TrainingGraph
 from kgcpipe.ranking.answers import AnswerIndex
 from kgcpipe.settings.neural import TrainSettings
@@ -20,7 +21,7 @@ class Batch(NamedTuple):
     positives: Positives  # columns are entities, or places in [answers; negatives]
     negatives: Tensor | None  # None: all entities
     correction: Tensor | None  # −log of how often sampling brings each of [answers; negatives]
-    kept: Tensor | None  # 0 for each edge that states one of the positives, else 1
+    kept: Tensor | None  # 0 for each edge that is hidden from the encoder, else 1
 
 
 class Examples:
@@ -32,7 +33,7 @@ class Examples:
 
     def __init__(self, settings: TrainSettings, graph: TrainingGraph, device: torch.device):
         self._settings, self._device = settings, device
-        self._num_entities, self._num_edges = graph.num_entities, len(graph.edges)
+        self._num_entities, self._num_triples = graph.num_entities, len(graph.triples)
         index = AnswerIndex(graph.triples, graph.num_entities, graph.num_relations)
         entities, relations, answers = graph.edges[index.order].T
         starts, counts = np.arange(len(answers)), np.ones_like(answers)
@@ -41,7 +42,15 @@ class Examples:
         columns = np.stack([entities[starts], relations[starts], starts, counts])
         self._examples = torch.as_tensor(columns, device=device)
         self._answers = torch.as_tensor(index.answers, device=device)
-        self._edge_of = torch.as_tensor(index.order, device=device)
+        # Edges are hidden by the group: a triple's two directions, or all that join one pair.
+        groups = np.arange(len(graph.triples))
+        if settings.hide_parallel_edges is True:
+            groups = pair_numbers(graph.triples)
+        loops = np.full(graph.num_entities, len(groups))  # a group that no example names
+        self._group_of_edge = torch.as_tensor(
+            np.concatenate([groups, groups, loops]), device=device
+        )
+        self._group_of_answer = self._group_of_edge[torch.as_tensor(index.order, device=device)]
 
         self.batch_size = min(settings.batch_size, len(starts))
         self.steps = math.ceil(len(starts) / self.batch_size)
@@ -72,9 +81,9 @@ class Examples:
         else:
             places, positives = self._all_answers(starts, counts)
         if self._settings.hide_batch_edges:
-            edges, both = self._edge_of[places], len(self._answers)
-            kept = torch.ones(self._num_edges, device=self._device)
-            kept.index_fill_(0, torch.cat([edges, (edges + both // 2) % both]), 0)
+            groups = torch.ones(self._num_triples + 1, device=self._device)
+            groups.index_fill_(0, self._group_of_answer[places], 0)
+            kept = groups.index_select(0, self._group_of_edge)
         return Batch(entities, relations, answers, positives, negatives, correction, kept)
 
     def _all_answers(self, starts: Tensor, counts: Tensor) -> tuple[Tensor, Positives]:

@@ -13,6 +13,7 @@ import numpy as np
 import torch
 
 from kgcpipe.datasets.dataset import Dataset, both_directions
+from kgcpipe.datasets.pairs import avoids_linked_pairs
 from kgcpipe.errors import KgcError
 from kgcpipe.models.network import TrainingGraph
 from kgcpipe.models.scorer import network_arrays
@@ -42,6 +43,7 @@ def fit_neural(
 ) -> dict[str, Any]:
     """The tensors, history and facts to store, as keyword arguments of `write_run`."""
     prepare_cpu(threads)
+    settings = _fitted_to_split(settings, dataset, title)
     sample = np.random.default_rng(0).permutation(dataset.valid)[: settings.train.valid_triples]
     queries, known = both_directions(sample, dataset.num_relations), known_answers(dataset, "valid")
 
@@ -62,6 +64,16 @@ def fit_neural(
             with torch.no_grad():
                 facts["motif_weights"] = network.features.mean_weights(network.entities)
         return facts
+
+
+def _fitted_to_split(settings: NeuralSettings, dataset: Dataset, title: str) -> NeuralSettings:
+    train = settings.train
+    if not (train.hide_batch_edges and train.hide_parallel_edges == "auto"):
+        return settings
+    if hides := avoids_linked_pairs(dataset.train, dataset.valid):
+        log.info("%s: valid avoids pairs that train links, so parallel edges are hidden too", title)
+    train = train.model_copy(update={"hide_parallel_edges": hides})
+    return settings.model_copy(update={"train": train})
 
 
 @contextmanager
