@@ -66,6 +66,12 @@ class Twins:
         if self.settings.train.hide_batch_edges:
             asked = {(*q, a) for q, each in zip(queries, answers, strict=True) for a in each}
             asked |= {(tail, (relation + 3) % 6, head) for head, relation, tail in asked}
+            if self.settings.train.hide_parallel_edges:
+                pairs = [{head, tail} for head, _, tail in asked]
+                edges = self.graph.edges[:-30].tolist()  # the self-loops stay
+                parallel = {(h, r, t) for h, r, t in edges if {h, t} in pairs}
+                assert parallel > asked
+                asked = parallel
             kept = torch.tensor([float(tuple(e) not in asked) for e in self.graph.edges.tolist()])
             kept = kept.to(self.trainer.device)
         labels = dense_labels(answers, 30).to(self.trainer.device)
@@ -102,8 +108,9 @@ def test_encoder(twins, composition, weights, enhanced, dim):
 
 @pytest.mark.parametrize("weights", ["degree", "attention"])
 @pytest.mark.parametrize("examples", ["queries", "triples"])
-def test_hidden_batch_edges(twins, weights, examples):
-    train = {"hide_batch_edges": True, "examples": examples}
+@pytest.mark.parametrize("parallel", [False, True])
+def test_hidden_batch_edges(twins, weights, examples, parallel):
+    train = {"hide_batch_edges": True, "hide_parallel_edges": parallel, "examples": examples}
     twins(
         {"encoder": {"layers": 1, "weights": weights, "batch_norm": False}, "train": train}
     ).check()
