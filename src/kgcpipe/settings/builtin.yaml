@@ -64,6 +64,7 @@ compgcn: # Vashishth et al. 2020
             epochs: 24
             examples: triples
             batch_size: 2048
+            min_steps: 80
             negatives: 1024
             encode: batch
             schedule: constant

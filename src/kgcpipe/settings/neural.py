@@ -77,6 +77,7 @@ class TrainSettings(Settings):
     epochs: PositiveInt = 100
     patience: PositiveInt = 10
     batch_size: Annotated[int, Field(ge=2)] = 512
+    min_steps: PositiveInt = 1  # in an epoch; on a smaller graph the batches shrink to fit
     negatives: Literal["all"] | PositiveInt = "all"
     examples: Literal["queries", "triples"] = "queries"
     loss: Literal["bce", "cross-entropy"] = "cross-entropy"

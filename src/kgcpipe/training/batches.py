@@ -52,7 +52,7 @@ class Examples:
         )
         self._group_of_answer = self._group_of_edge[torch.as_tensor(index.order, device=device)]
 
-        self.batch_size = min(settings.batch_size, len(starts))
+        self.batch_size = min(settings.batch_size, max(2, len(starts) // settings.min_steps))
         self.steps = math.ceil(len(starts) / self.batch_size)
         # Asking a GPU for a batch's number of answers would wait for it, so it gets the most.
         most = int(np.sort(counts)[-self.batch_size :].sum())
