@@ -81,7 +81,8 @@ class MotifMean:
 
     def _weights(self, visible: Tensor | None) -> _Weights:
         near = self._near.values(visible).index_fill_(0, self._near.diagonal, 0)
-        sums, returns, hops = self._near.row_sums(near) + self._far_sums, 0, None
+        sums, hops = self._near.row_sums(near) + self._far_sums, None
+        returns = torch.zeros_like(sums)
         if self._hops:
             first, second = (hop.values(visible) for hop in self._hops)
             degrees = self._hops[0].row_sums(first)
