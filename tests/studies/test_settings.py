@@ -91,6 +91,12 @@ def test_finding_a_model_reads_no_built_in_study():
     assert builtin_studies.cache_info().misses == 0
 
 
+def test_a_row_of_a_built_in_study_is_found():
+    config = parse_config({"models": ["clgat"], "train": {"weight_decay": 0.1}})
+    plan, find = config.study("clgat-heads").plans["encoder.heads=3"], plan_finder(config)
+    assert find(plan.fingerprint(1), 1) == ("clgat-heads (encoder.heads=3)", plan)
+
+
 def test_a_row_is_found_past_built_in_models_that_clash_with_the_config():
     raw = {"models": ["complex"], "train": {"relation_prediction": 0.1}}
     config = parse_config(raw | mine(extends="complex", grid={"dim": [8, 16]}))
