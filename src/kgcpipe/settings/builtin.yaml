@@ -54,7 +54,7 @@ compgcn: # Vashishth et al. 2020
           train: {epochs: 200, patience: 80, batch_size: 256, loss: bce, hide_batch_edges: false}
         small:
           train: {epochs: 30, batch_size: 1024, examples: triples}
-        # An entity table that decays fast cannot memorise the triples, so the encoder learns to
+        # An entity table that decays fast memorises fewer triples, so the encoder learns to
         # read them from the graph. The average of the weights is steady where the last ones are not.
         sparse: &large
           init_scale: 0.05
