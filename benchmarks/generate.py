@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from kgcpipe.datasets.dataset import COLUMNS
+from kgcpipe.datasets.graph import COLUMNS
 from kgcpipe.files import atomic_path
 
 WN18RR_ENTITIES, WN18RR_TRIPLES, RELATIONS = 40_943, 93_003, 11

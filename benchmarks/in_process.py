@@ -8,10 +8,10 @@ from kgcpipe.datasets.download import download
 from kgcpipe.graph.catalogue import cooccurrence_needed, cooccurrence_path
 from kgcpipe.graph.expand import write_edges
 from kgcpipe.graph.stages import write_cooccurrence
+from kgcpipe.planning.config import parse_config
 from kgcpipe.reporting.table import write_table
 from kgcpipe.runs.evaluate import evaluate_run
 from kgcpipe.runs.folder import publish_run
-from kgcpipe.settings.config import parse_config
 from kgcpipe.settings.datasets import DatasetSettings
 from kgcpipe.training.run import train_run
 

@@ -22,7 +22,7 @@ class Machine:
     rates: dict[str, float]  # operations a second in each precision, the default one first
 
 
-def apart(function: Callable[..., T], *arguments: Any) -> T:
+def apart[T](function: Callable[..., T], *arguments: Any) -> T:
     """Call in a new process. This one must stay small, since its children inherit its peak."""
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
         return pool.submit(function, *arguments).result()

@@ -4,9 +4,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from kgcpipe.datasets.catalogue import BUILTIN
-from kgcpipe.settings.config import parse_config
+from kgcpipe.planning.config import parse_config
+from kgcpipe.planning.plan import settings_for
 from kgcpipe.settings.neural import NeuralSettings
-from kgcpipe.settings.plan import settings_for
 
 LITERAL, PYKEEN = "literal", "PyKEEN"
 PEAK_GOALS = {"wn18rr": 4, "fb15k-237": 8}  # GB, of any training

@@ -19,7 +19,7 @@ from kgcpipe.datasets.catalogue import BUILTIN
 from kgcpipe.errors import KgcError
 from kgcpipe.graph.catalogue import cooccurrence_needed
 from kgcpipe.machine import usable_cores
-from kgcpipe.settings.config import DEFAULT_MODELS, Config, parse_config
+from kgcpipe.planning.config import DEFAULT_MODELS, Config, parse_config
 
 GENERATED = "heavy-tailed"
 WN18RR_SPLIT = {"valid": 0.033, "test": 0.033}

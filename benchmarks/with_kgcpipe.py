@@ -7,7 +7,8 @@ import torch
 
 from benchmarks.floors import evaluation_operations, step_operations
 from benchmarks.harness import Task, Work
-from kgcpipe.datasets.dataset import both_directions, load_dataset
+from kgcpipe.datasets.dataset import load_dataset
+from kgcpipe.datasets.graph import both_directions
 from kgcpipe.graph.expand import read_edges
 from kgcpipe.graph.operators import load_operator
 from kgcpipe.machine import keep_freed_memory

@@ -1,23 +1,32 @@
 """Small seeded graphs and models for the tests."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from kgcpipe.datasets.dataset import Dataset, save_dataset
+from kgcpipe.datasets.graph import Attributes, Vocabulary
 from kgcpipe.graph import stages
 from kgcpipe.graph.catalogue import MOTIFS, cooccurrence_needed, cooccurrence_path, incidence_path
 from kgcpipe.graph.expand import write_edges
-from kgcpipe.settings.config import parse_config
+from kgcpipe.planning.config import parse_config
 from kgcpipe.training.run import train_run
+
+
+def named_dataset(entities, relations, train, valid, test, **entity_columns):
+    vocabulary = Vocabulary(pd.Index(entities), pd.Index(relations))
+    attributes = Attributes.plain(vocabulary)
+    attributes = replace(attributes, entities=attributes.entities.assign(**entity_columns))
+    return Dataset(vocabulary, train, valid, test, attributes)
 
 
 def dataset_of(train, valid, test, entities, relations):
     names = pd.Index([f"e{number:06}" for number in range(entities)])
     kinds = pd.Index([f"r{number}" for number in range(relations)])
     splits = (np.unique(np.array(s, np.int64).reshape(-1, 3), axis=0) for s in (train, valid, test))
-    return Dataset(names, kinds, *splits, names)
+    return named_dataset(names, kinds, *splits)
 
 
 def random_dataset(seed=0, entities=30, relations=3, triples=170):

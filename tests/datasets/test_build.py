@@ -7,11 +7,12 @@ import pytest
 from pydantic import ValidationError
 
 from kgcpipe.datasets.build import build_dataset, preview
-from kgcpipe.datasets.dataset import Dataset, load_dataset
+from kgcpipe.datasets.dataset import load_dataset
 from kgcpipe.datasets.redundancy import redundancy
 from kgcpipe.datasets.sources import input_files
 from kgcpipe.errors import KgcError
 from kgcpipe.settings.datasets import DatasetSettings
+from tests.toys import named_dataset
 
 PAIRS = [(f"e{i}", f"e{j}") for i in range(12) for j in range(i)]
 
@@ -117,7 +118,7 @@ def test_redundancy_agrees_with_sets(seed):
     triples = rng.permutation(triples)[: int(0.85 * len(triples))]
     test, valid, train = np.split(triples, [40, 60])
     names = pd.RangeIndex(12)
-    found = redundancy(Dataset(names, pd.RangeIndex(5), train, valid, test, names), listed=100)
+    found = redundancy(named_dataset(names, range(5), train, valid, test), listed=100)
 
     pairs = [{(h, t) for h, q, t in triples if q == r and h != t} for r in range(5)]
     known = set(map(tuple, train))

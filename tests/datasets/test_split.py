@@ -3,7 +3,7 @@ import pytest
 
 from kgcpipe.datasets.split import hold_out, split_triples
 from kgcpipe.errors import KgcError
-from kgcpipe.settings.datasets import SplitSettings
+from kgcpipe.settings.measuring import SplitSettings
 from tests import toys
 
 

@@ -1,16 +1,17 @@
 import numpy as np
 import pandas as pd
 
-from kgcpipe.datasets.dataset import Dataset, save_dataset
+from kgcpipe.datasets.dataset import save_dataset
 from kgcpipe.evidence.explain import explain_links
 from kgcpipe.evidence.rules import RULES_FILE, write_rules
 from kgcpipe.settings.rerank import PathSettings
 from tests.evidence.literal import answers_of, random_triples
+from tests.toys import named_dataset
 
 
 def dataset_of(train, entities, relations):
     names = pd.Index([f"e{number:03}" for number in range(entities)])
-    return Dataset(names, pd.Index(relations), train, train[:0], train[:0], names.str.upper())
+    return named_dataset(names, relations, train, train[:0], train[:0], label=names.str.upper())
 
 
 def families():

@@ -17,8 +17,8 @@ from kgcpipe.models import sparse as sparse_ops
 from kgcpipe.models.motif_means import Links, MotifMean
 from kgcpipe.models.network import TrainingGraph
 from kgcpipe.models.scorer import NeuralScorer
+from kgcpipe.planning.variants import merge
 from kgcpipe.settings.neural import NeuralSettings
-from kgcpipe.settings.variants import merge
 from kgcpipe.training.step import Trainer
 from tests.literal.loss import answers_by_query, dense_labels, literal_loss, main_loss
 from tests.literal.model import LiteralModel, correlate

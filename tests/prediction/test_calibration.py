@@ -8,12 +8,13 @@ import pytest
 from scipy.special import expit, logsumexp
 from sklearn.linear_model import LogisticRegression
 
-from kgcpipe.datasets.dataset import Dataset, both_directions
+from kgcpipe.datasets.graph import both_directions
 from kgcpipe.prediction import calibration, search
 from kgcpipe.prediction.calibration import PRIOR, calibrate, fit_weights, reliability
 from kgcpipe.prediction.demand import Demand
 from kgcpipe.prediction.ensemble import Ensemble, top
 from kgcpipe.prediction.signals import Signals
+from tests.toys import named_dataset
 
 N, R = 150, 2
 
@@ -32,7 +33,7 @@ class Oracle:
 
 def named(parts, entities=N):
     names = pd.Index([f"e{n:03}" for n in range(entities)])
-    return Dataset(names, pd.Index(["r", "s"]), *parts, names)
+    return named_dataset(names, ["r", "s"], *parts)
 
 
 @pytest.fixture(scope="module")

@@ -9,9 +9,9 @@ import pandas as pd
 
 from kgcpipe.datasets.build import build_dataset
 from kgcpipe.graph.expand import write_edges
+from kgcpipe.planning.config import parse_config
 from kgcpipe.runs.evaluate import evaluate_run
 from kgcpipe.runs.folder import publish_run
-from kgcpipe.settings.config import parse_config
 from kgcpipe.training.run import train_run
 
 FORMULA = "=SUM(A1:A9)"

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import torch
 
-from kgcpipe.datasets.dataset import both_directions
+from kgcpipe.datasets.graph import both_directions
 from kgcpipe.errors import KgcError
 from kgcpipe.models.frequency import FrequencyScorer, count_answers
 from kgcpipe.ranking import ranks as ranks_module

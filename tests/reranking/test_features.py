@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import torch
 
-from kgcpipe.datasets.dataset import both_directions
+from kgcpipe.datasets.graph import both_directions
 from kgcpipe.evidence.adjacency import build_adjacency
 from kgcpipe.evidence.rules import mine_rules
 from kgcpipe.ranking.answers import AnswerIndex

@@ -1,8 +1,8 @@
 import pytest
 
 from kgcpipe.errors import KgcError
-from kgcpipe.settings.config import parse_config
-from kgcpipe.settings.plan import settings_for
+from kgcpipe.planning.config import parse_config
+from kgcpipe.planning.plan import settings_for
 
 
 def variant(**changes):

@@ -2,9 +2,9 @@ import pytest
 
 from kgcpipe.errors import KgcError
 from kgcpipe.graph.catalogue import MOTIFS
-from kgcpipe.settings.config import parse_config
-from kgcpipe.settings.lookup import plan_finder
-from kgcpipe.settings.studies import builtin_studies
+from kgcpipe.planning.config import parse_config
+from kgcpipe.planning.lookup import plan_finder
+from kgcpipe.planning.studies import builtin_studies
 
 HEADS = {"encoder.heads": [1, 2]}
 

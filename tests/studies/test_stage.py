@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 import yaml
 
+from kgcpipe.planning.config import parse_config
 from kgcpipe.runs.layout import FORMAT_VERSION, RUN_FILES
-from kgcpipe.settings.config import parse_config
 from kgcpipe.studies.stage import Runs, write_study
 
 TRIPLES = 40

@@ -1,7 +1,7 @@
 import pytest
 
 from kgcpipe.datasets.catalogue import BUILTIN
-from kgcpipe.settings.config import parse_config
+from kgcpipe.planning.config import parse_config
 from kgcpipe.studies import published
 from kgcpipe.studies.markup import Table, latex, markdown
 from kgcpipe.studies.tables import write_tables

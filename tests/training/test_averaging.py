@@ -5,10 +5,10 @@ import torch
 from kgcpipe.datasets.dataset import load_dataset
 from kgcpipe.graph.expand import read_edges
 from kgcpipe.models.network import TrainingGraph
+from kgcpipe.planning.plan import settings_for
 from kgcpipe.ranking.metrics import mrr
 from kgcpipe.ranking.ranks import rank_split
 from kgcpipe.runs.scorers import load_scorer
-from kgcpipe.settings.plan import settings_for
 from kgcpipe.training.averaging import Average, copy_of
 from kgcpipe.training.step import Trainer
 from tests.toys import job_of, train

@@ -4,7 +4,7 @@ import torch
 from kgcpipe.graph.expand import read_edges
 from kgcpipe.graph.operators import load_operator
 from kgcpipe.models.network import TrainingGraph
-from kgcpipe.settings.plan import settings_for
+from kgcpipe.planning.plan import settings_for
 from kgcpipe.training.step import Trainer
 from tests.toys import job_of
 

@@ -12,13 +12,13 @@ from kgcpipe.datasets.dataset import load_dataset
 from kgcpipe.errors import KgcError
 from kgcpipe.graph.expand import expand
 from kgcpipe.models.network import TrainingGraph
+from kgcpipe.planning.variants import merge
 from kgcpipe.ranking.metrics import mrr
 from kgcpipe.ranking.ranks import rank_split
 from kgcpipe.runs.evaluate import evaluate_run
 from kgcpipe.runs.folder import read_record
 from kgcpipe.runs.scorers import load_scorer
 from kgcpipe.settings.neural import TrainSettings
-from kgcpipe.settings.variants import merge
 from kgcpipe.training.batches import Examples
 from kgcpipe.training.step import Trainer
 from tests.toys import dataset_of, job_of, prepare, random_dataset, train

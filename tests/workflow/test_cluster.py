@@ -7,9 +7,9 @@ from pathlib import Path
 import pytest
 
 from kgcpipe.jobs import needs
+from kgcpipe.planning.config import parse_config
 from kgcpipe.runs.folder import read_record
 from kgcpipe.settings.cluster import ClusterSettings
-from kgcpipe.settings.config import parse_config
 from tests.workflow.project import KGCPIPE
 
 NATIONS, WN18RR = needs.Size(14, 1592), needs.Size(40_943, 86_835)

@@ -8,7 +8,7 @@ import pytest
 import yaml
 
 from kgcpipe.jobs.starter import dataset_name
-from kgcpipe.settings.config import parse_config
+from kgcpipe.planning.config import parse_config
 from tests.workflow.project import SNAKEMAKE, write_edges
 
 ROOT = Path(__file__).parents[2]

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 import yaml
 
-from kgcpipe.settings.config import DEFAULT_MODELS
+from kgcpipe.planning.config import DEFAULT_MODELS
 from tests.workflow.project import TABLE, jobs_in, write_edges
 
 PREDICTIONS = "Writing results/predictions/nations.csv"

@@ -7,7 +7,7 @@ from scipy import sparse
 import kgcpipe
 from kgcpipe.graph.catalogue import MOTIFS
 from kgcpipe.machine import usable_cores
-from kgcpipe.settings.config import DEFAULT_MODELS
+from kgcpipe.planning.config import DEFAULT_MODELS
 from kgcpipe.workflow import SNAKEFILE
 from tests.workflow.project import SNAKEMAKE, TABLE, jobs_in
 

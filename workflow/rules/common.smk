@@ -13,8 +13,8 @@ from kgcpipe.jobs import locks, messages, needs
 from kgcpipe.jobs.checksum import checksum
 from kgcpipe.machine import usable_cores
 from kgcpipe.runs.layout import RUN_FILES
-from kgcpipe.settings.config import parse_config
-from kgcpipe.settings.lookup import plan_finder
+from kgcpipe.planning.config import parse_config
+from kgcpipe.planning.lookup import plan_finder
 from kgcpipe.settings.validation import unknown
 
 # What is imported by now stays, so the collector need not walk it again and again.

@@ -4,7 +4,7 @@
 from snakemake.io import IOFile
 
 from kgcpipe.datasets.sources import SOURCE_DIGEST
-from kgcpipe.settings.plan import digest
+from kgcpipe.planning.plan import digest
 
 
 def rerun_unrecorded(pattern, is_current=lambda wildcards: False):

@@ -6,8 +6,8 @@ with job(snakemake.log[0], snakemake.threads):
     from kgcpipe.datasets.build import build_dataset
     from kgcpipe.datasets.sources import SOURCE_DIGEST
     from kgcpipe.files import atomic_path
+    from kgcpipe.planning.plan import digest
     from kgcpipe.settings.datasets import DatasetSettings
-    from kgcpipe.settings.plan import digest
 
     folder = Path(snakemake.output.summary).parent
     settings = snakemake.params.settings or {"path": Path(snakemake.input[0]).parent}

@@ -4,7 +4,8 @@ import logging
 from pathlib import Path
 
 from kgcpipe.datasets.dataset import Dataset, save_dataset
-from kgcpipe.datasets.reading import Graph, read_graph
+from kgcpipe.datasets.graph import Attributes, Vocabulary
+from kgcpipe.datasets.reading import Reading, read_graph
 from kgcpipe.datasets.split import split_triples
 from kgcpipe.datasets.summary import summarise
 from kgcpipe.files import write_json
@@ -37,7 +38,10 @@ def preview(settings: DatasetSettings) -> str:
     return "\n".join([counts, *rows, split, *summary["notes"]])
 
 
-def _split(graph: Graph, settings: DatasetSettings) -> Dataset:
+def _split(graph: Reading, settings: DatasetSettings) -> Dataset:
     parts = graph.parts
     train, valid, test = parts if len(parts) == 3 else split_triples(parts[0], settings.split)
-    return Dataset(graph.entities, graph.relations, train, valid, test, graph.labels)
+    vocabulary = Vocabulary(graph.entities, graph.relations)
+    attributes = Attributes.plain(vocabulary)
+    attributes.entities["label"] = graph.labels
+    return Dataset(vocabulary, train, valid, test, attributes)

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from kgcpipe.datasets.dataset import Ids
+from kgcpipe.datasets.graph import Ids
 from kgcpipe.datasets.headers import Layout, shown
 from kgcpipe.datasets.layout import Row, Shape, find_delimiter, find_shape, is_blank, is_comment
 from kgcpipe.datasets.limits import check_text_size, open_bytes

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from kgcpipe.datasets.dataset import COLUMNS
 from kgcpipe.datasets.formats import read_table
+from kgcpipe.datasets.graph import COLUMNS
 from kgcpipe.datasets.headers import LABEL_LAYOUTS, TRIPLE_LAYOUTS, Layout
 from kgcpipe.errors import KgcError
 from kgcpipe.settings.datasets import FileSettings, LabelSettings

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from kgcpipe.datasets.dataset import Ids
+from kgcpipe.datasets.graph import Ids
 
 
 def pair_numbers(triples: Ids) -> Ids:

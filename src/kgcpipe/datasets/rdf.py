@@ -7,7 +7,7 @@ from pathlib import Path
 import pyarrow as pa
 from pyoxigraph import BlankNode, Literal, NamedNode, RdfFormat, parse
 
-from kgcpipe.datasets.dataset import COLUMNS
+from kgcpipe.datasets.graph import COLUMNS
 from kgcpipe.datasets.limits import MAX_ROWS, check_limit, check_text_size, open_bytes
 from kgcpipe.datasets.names import clean_name
 from kgcpipe.datasets.table import Table, cleaned

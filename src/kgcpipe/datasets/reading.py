@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from kgcpipe.datasets.dataset import Ids
+from kgcpipe.datasets.graph import Ids
 from kgcpipe.datasets.limits import MAX_ENTITIES, MAX_RELATIONS, check_limit
 from kgcpipe.datasets.lists import read_labels
 from kgcpipe.datasets.sources import triple_files
@@ -16,7 +16,7 @@ from kgcpipe.settings.datasets import DatasetSettings
 
 
 @dataclass(frozen=True)
-class Graph:
+class Reading:
     entities: pd.Index
     relations: pd.Index
     labels: pd.Index
@@ -26,7 +26,7 @@ class Graph:
     unused_columns: list[str]
 
 
-def read_graph(settings: DatasetSettings) -> Graph:
+def read_graph(settings: DatasetSettings) -> Reading:
     paths = triple_files(settings.path)
     tables = [read_triples(settings.model_copy(update={"path": path})) for path in paths]
     check_guesses(tables, settings)
@@ -57,7 +57,7 @@ def read_graph(settings: DatasetSettings) -> Graph:
     parts = [np.column_stack(np.unravel_index(part, shape)) for part in kept]
     labels = _labels(entities, tables, settings)
     first = tables[0]
-    return Graph(
+    return Reading(
         entities, relations, labels, parts, counts, first.cells.head(), first.unused_columns
     )
 

@@ -3,9 +3,10 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from kgcpipe.datasets.dataset import Dataset, Ids
+from kgcpipe.datasets.dataset import Dataset
+from kgcpipe.datasets.graph import Ids
 from kgcpipe.errors import KgcError
-from kgcpipe.settings.datasets import SplitSettings
+from kgcpipe.settings.measuring import SplitSettings
 
 
 def hold_out(triples: Ids, share: float, seed: int, at_least: int = 1) -> NDArray[np.bool_]:

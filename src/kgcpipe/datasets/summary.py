@@ -6,7 +6,7 @@ import numpy as np
 
 from kgcpipe.datasets.dataset import SPLITS, Dataset
 from kgcpipe.datasets.names import case_twins
-from kgcpipe.datasets.reading import Graph
+from kgcpipe.datasets.reading import Reading
 from kgcpipe.datasets.redundancy import redundancy
 from kgcpipe.datasets.split import why_unsplit
 
@@ -26,7 +26,7 @@ NOTES = {
 }
 
 
-def summarise(graph: Graph, dataset: Dataset) -> dict[str, Any]:
+def summarise(graph: Reading, dataset: Dataset) -> dict[str, Any]:
     seen = np.bincount(dataset.train[:, ::2].ravel(), minlength=dataset.num_entities) > 0
     tested = np.bincount(dataset.test[:, 1], minlength=dataset.num_relations) > 0
     twins = case_twins(graph.relations.tolist()) + case_twins(graph.entities.tolist())

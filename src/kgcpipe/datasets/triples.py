@@ -2,8 +2,8 @@
 
 import pandas as pd
 
-from kgcpipe.datasets.dataset import COLUMNS
 from kgcpipe.datasets.formats import read_table
+from kgcpipe.datasets.graph import COLUMNS
 from kgcpipe.datasets.headers import TRIPLE_LAYOUTS, header_key, header_words, shown
 from kgcpipe.datasets.limits import MAX_NAME_LENGTH
 from kgcpipe.datasets.table import Table

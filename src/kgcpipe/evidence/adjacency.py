@@ -6,7 +6,7 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from kgcpipe.datasets.dataset import Ids, both_directions
+from kgcpipe.datasets.graph import Ids, both_directions
 
 kernel = njit(cache=True, nogil=True, error_model="numpy")
 

@@ -6,7 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from kgcpipe.datasets.dataset import Dataset, Ids
+from kgcpipe.datasets.dataset import Dataset
+from kgcpipe.datasets.graph import Ids
 from kgcpipe.evidence.adjacency import Adjacency, build_adjacency
 from kgcpipe.evidence.rules import CONFIDENCE, RULES_FILE, Rules, mine_rules, read_rules
 from kgcpipe.evidence.walks import PATH, walk

@@ -7,7 +7,7 @@ takes for granted. These counts leave that out, and so compare a query's paths f
 import numpy as np
 from numpy.typing import NDArray
 
-from kgcpipe.datasets.dataset import Ids
+from kgcpipe.datasets.graph import Ids
 from kgcpipe.evidence.adjacency import Adjacency, kernel
 from kgcpipe.evidence.walks import Limits, walk
 

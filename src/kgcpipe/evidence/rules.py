@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import load_file
 
-from kgcpipe.datasets.dataset import Ids, load_dataset
+from kgcpipe.datasets.dataset import load_dataset
+from kgcpipe.datasets.graph import Ids
 from kgcpipe.errors import KgcError
 from kgcpipe.evidence.adjacency import Adjacency, build_adjacency
 from kgcpipe.evidence.replay import replay

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from kgcpipe.datasets.dataset import Ids
+from kgcpipe.datasets.graph import Ids
 from kgcpipe.evidence.adjacency import Adjacency, kernel
 from kgcpipe.evidence.walks import NO_TRIE, PATH, Limits, walk
 

@@ -2,14 +2,13 @@
 
 from collections.abc import Callable, Iterator
 from itertools import pairwise
-from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
 Integers = NDArray[np.integer]
-Matrix: TypeAlias = sparse.csr_array
+Matrix = sparse.csr_array
 
 BLOCK_STEPS = 1 << 20
 

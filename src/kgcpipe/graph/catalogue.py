@@ -4,9 +4,10 @@ import csv
 from collections.abc import Iterable
 from pathlib import Path
 
+from kgcpipe.settings.motifs import MOTIFS
+
 # Entities in one instance. Instances are induced subgraphs of the simple undirected graph.
 SIZES = {"edge": 2, "wedge": 3, "triangle": 3, "cycle": 4, "diamond": 4, "clique": 4}
-MOTIFS = tuple(SIZES)
 
 MAX_INSTANCES = 10_000_000  # columns of an incidence matrix
 MAX_ENTRIES = 200_000_000  # stored values of a co-occurrence matrix, 12 bytes each

@@ -1,8 +1,11 @@
 """Motif counts, taken without listing anything but triangles."""
 
+__lazy_modules__ = ["igraph"]  # it loads Matplotlib
+
 from collections.abc import Iterator
 from functools import cached_property
 
+import igraph
 import numpy as np
 
 from kgcpipe.errors import KgcError
@@ -34,8 +37,6 @@ class Census:
     @cached_property
     def triangles(self) -> Triangles:
         self.require_listable("triangle")
-        import igraph  # late: it loads Matplotlib
-
         listed = igraph.Graph(self.graph.num_entities, self.graph.edges).list_triangles()
         return Triangles(self.graph, np.array(listed, np.int32).reshape(-1, 3))
 

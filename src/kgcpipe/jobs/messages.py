@@ -52,7 +52,8 @@ def aligned(table: Path, pattern: str = SHOWN) -> str:
     columns = [[key, *(_cell(key, row[key]) for row in rows)] for key in shown]
     widths = [max(map(len, column)) for column in columns]
     lines = [
-        "  ".join(map(str.ljust, line, widths)).rstrip() for line in zip(*columns, strict=True)
+        "  ".join(map(str.ljust, line, widths, strict=True)).rstrip()
+        for line in zip(*columns, strict=True)
     ]
     return "\n".join(lines)
 

@@ -9,9 +9,9 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
+from kgcpipe.planning.config import Config
+from kgcpipe.planning.plan import Plan
 from kgcpipe.settings.cluster import ClusterSettings
-from kgcpipe.settings.config import Config
-from kgcpipe.settings.plan import Plan
 
 TRIPLES_PER_THREAD = 10_000  # below this, jobs side by side beat threads within one
 

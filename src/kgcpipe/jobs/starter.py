@@ -9,7 +9,7 @@ import yaml
 from kgcpipe.datasets.build import preview
 from kgcpipe.errors import KgcError
 from kgcpipe.files import atomic_path
-from kgcpipe.settings.config import parse_config
+from kgcpipe.planning.config import parse_config
 
 CONFIG = Path("config.yaml")
 

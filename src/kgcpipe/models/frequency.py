@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import sparse
 
-from kgcpipe.datasets.dataset import Ids, both_directions
+from kgcpipe.datasets.graph import Ids, both_directions
 from kgcpipe.ranking.scorer import Scores
 
 

@@ -12,7 +12,7 @@ import torch
 from scipy import sparse
 from torch import Tensor
 
-from kgcpipe.datasets.dataset import Ids
+from kgcpipe.datasets.graph import Ids
 from kgcpipe.graph.operators import MotifOperator, off_diagonal
 from kgcpipe.models.fixed_matrix import FixedMatrix
 from kgcpipe.models.sparse import Pattern

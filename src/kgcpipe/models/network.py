@@ -7,7 +7,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-from kgcpipe.datasets.dataset import Ids
+from kgcpipe.datasets.graph import Ids
 from kgcpipe.graph.operators import MotifOperator
 from kgcpipe.models.decoders.catalogue import build_decoder
 from kgcpipe.models.encoders.catalogue import LAYERS

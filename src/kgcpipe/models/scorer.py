@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from kgcpipe.datasets.dataset import Ids
+from kgcpipe.datasets.graph import Ids
 from kgcpipe.models.decoders.base import Decoder
 from kgcpipe.models.decoders.catalogue import build_decoder
 from kgcpipe.models.dense import product

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from kgcpipe.datasets.dataset import Ids
+from kgcpipe.datasets.graph import Ids
 
 try:
     from torch_scatter import segment_csr

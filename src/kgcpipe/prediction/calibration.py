@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from scipy.special import expit
 
-from kgcpipe.datasets.dataset import Ids, both_directions
+from kgcpipe.datasets.graph import Ids, both_directions
 from kgcpipe.prediction.demand import Demand
 from kgcpipe.prediction.ensemble import Ensemble, in_split, top
 from kgcpipe.prediction.signals import Floats, Signals, first_estimate, log_sum_exp

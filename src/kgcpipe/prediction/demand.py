@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from kgcpipe.datasets.dataset import Dataset, Ids, both_directions
+from kgcpipe.datasets.dataset import Dataset
+from kgcpipe.datasets.graph import Ids, both_directions
 from kgcpipe.prediction.ensemble import top
 
 HIDDEN_SHARE = 0.1

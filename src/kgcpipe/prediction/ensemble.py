@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from kgcpipe.datasets.dataset import SPLITS, Dataset, Ids
+from kgcpipe.datasets.dataset import SPLITS, Dataset
+from kgcpipe.datasets.graph import Ids
 from kgcpipe.errors import KgcError
 from kgcpipe.ranking.answers import AnswerIndex
 from kgcpipe.ranking.scorer import Scorer, Scores

@@ -5,7 +5,8 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
-from kgcpipe.datasets.dataset import COLUMNS, Dataset, Ids
+from kgcpipe.datasets.dataset import Dataset
+from kgcpipe.datasets.graph import COLUMNS, Ids
 from kgcpipe.datasets.names import clean_name
 from kgcpipe.errors import KgcError, nearest
 from kgcpipe.prediction.ensemble import top

@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 from tqdm import tqdm
 
-from kgcpipe.datasets.dataset import COLUMNS, SPLITS, Ids, load_dataset
+from kgcpipe.datasets.dataset import SPLITS, load_dataset
+from kgcpipe.datasets.graph import COLUMNS, Ids
 from kgcpipe.errors import KgcError
 from kgcpipe.machine import limit_threads
 from kgcpipe.prediction import search as find

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kgcpipe.datasets.dataset import Ids
+from kgcpipe.datasets.graph import Ids
 from kgcpipe.prediction.calibration import Calibration
 from kgcpipe.prediction.ensemble import Ensemble, top
 from kgcpipe.prediction.signals import Floats, Signals, first_estimate

@@ -12,7 +12,7 @@ Share times demand is a first estimate of the link's chance, which calibration r
 import numpy as np
 from numpy.typing import NDArray
 
-from kgcpipe.datasets.dataset import Ids
+from kgcpipe.datasets.graph import Ids
 from kgcpipe.prediction.demand import Demand
 from kgcpipe.prediction.ensemble import Ensemble, top
 from kgcpipe.ranking.scorer import Scores

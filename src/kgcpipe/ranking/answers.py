@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from kgcpipe.datasets.dataset import Ids, both_directions
+from kgcpipe.datasets.graph import Ids, both_directions
 
 
 class AnswerIndex:

@@ -3,15 +3,14 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from kgcpipe.datasets.dataset import Dataset, Ids, both_directions
+from kgcpipe.datasets.dataset import FILTERS, Dataset
+from kgcpipe.datasets.graph import Ids, both_directions
 from kgcpipe.errors import KgcError
 from kgcpipe.ranking.answers import AnswerIndex
 from kgcpipe.ranking.scorer import Scorer, Scores
 
 Ranks = NDArray[np.float64]
 
-# Valid steers training, so it is never filtered with test.
-FILTERS = {"valid": ("train", "valid"), "test": ("train", "valid", "test")}
 _BATCH_SCORES = 2**24
 
 

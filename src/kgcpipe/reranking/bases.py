@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from scipy.special import log_softmax
 
-from kgcpipe.datasets.dataset import Ids
+from kgcpipe.datasets.graph import Ids
 from kgcpipe.evidence.adjacency import Adjacency
 from kgcpipe.models.dense import product
 from kgcpipe.ranking.scorer import Scorer, Scores

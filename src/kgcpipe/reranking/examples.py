@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from kgcpipe.datasets.dataset import Ids, both_directions
+from kgcpipe.datasets.graph import Ids, both_directions
 from kgcpipe.ranking.answers import AnswerIndex
 from kgcpipe.reranking.features import Described, Describer
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kgcpipe.datasets.dataset import Ids
+from kgcpipe.datasets.graph import Ids
 from kgcpipe.evidence.adjacency import Adjacency, answer_span
 from kgcpipe.evidence.rules import Rules
 from kgcpipe.evidence.walks import PATH, walk

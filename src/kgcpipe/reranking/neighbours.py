@@ -6,7 +6,7 @@ the rules with a constant: "who is in this group has that answer".
 
 import numpy as np
 
-from kgcpipe.datasets.dataset import Ids
+from kgcpipe.datasets.graph import Ids
 from kgcpipe.evidence.adjacency import Adjacency, answer_span, kernel
 from kgcpipe.ranking.scorer import Scores
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from kgcpipe.datasets.dataset import Ids
+from kgcpipe.datasets.graph import Ids
 from kgcpipe.evidence.adjacency import Adjacency, kernel
 from kgcpipe.evidence.rules import (
     CONFIDENCE,

@@ -6,7 +6,8 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from kgcpipe.datasets.dataset import Ids, load_dataset
+from kgcpipe.datasets.dataset import load_dataset
+from kgcpipe.datasets.graph import Ids
 from kgcpipe.evidence.adjacency import build_adjacency
 from kgcpipe.evidence.rules import RULES_FILE, read_rules
 from kgcpipe.ranking.scorer import Scorer, Scores

@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 
-from kgcpipe.datasets.dataset import Dataset, Ids, load_dataset
+from kgcpipe.datasets.dataset import Dataset, load_dataset
+from kgcpipe.datasets.graph import Ids
 from kgcpipe.evidence.adjacency import build_adjacency
 from kgcpipe.evidence.rules import RULES_FILE, mining_seconds, read_rules
 from kgcpipe.files import copy_file

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Self
 from pydantic import BeforeValidator, Field, StrictInt, StrictStr, field_validator, model_validator
 
 from kgcpipe.settings.base import Settings
+from kgcpipe.settings.measuring import MeasuringSettings
 
 
 def _column(value: Any) -> Any:
@@ -74,21 +75,8 @@ class LabelSettings(FileSettings):
     columns: LabelColumns | None = None
 
 
-class SplitSettings(Settings):
-    valid: float = Field(default=0.1, gt=0, lt=1)
-    test: float = Field(default=0.1, gt=0, lt=1)
-    seed: int = Field(default=0, ge=0)
-
-    @model_validator(mode="after")
-    def _leave_train(self) -> Self:
-        if self.valid + self.test >= 1:
-            raise ValueError("valid and test together must be less than 1")
-        return self
-
-
-class DatasetSettings(FileSettings):
+class DatasetSettings(FileSettings, MeasuringSettings):
     """`path` is one file that gets split, or a folder with train, valid and test files."""
 
     columns: TripleColumns | None = None
     labels: LabelSettings | None = None
-    split: SplitSettings = SplitSettings()

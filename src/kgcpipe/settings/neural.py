@@ -14,8 +14,8 @@ from pydantic import (
 )
 
 from kgcpipe.errors import nearest
-from kgcpipe.graph.catalogue import MOTIFS
 from kgcpipe.settings.base import Settings
+from kgcpipe.settings.motifs import MOTIFS
 
 
 def _in_catalogue_order(motifs: list[str]) -> list[str]:

@@ -2,20 +2,18 @@
 
 import re
 from collections.abc import Iterable
-from typing import Any, TypeVar, get_args, get_origin
+from typing import Any, get_args, get_origin
 
 from pydantic import BaseModel, ValidationError
 
 from kgcpipe.errors import KgcError, nearest
-
-Model = TypeVar("Model", bound=BaseModel)
 
 
 def unknown(what: str, name: object, valid: Iterable[str]) -> KgcError:
     return KgcError(f"Unknown {what} '{name}'; did you mean '{nearest(str(name), valid)[0]}'?")
 
 
-def validate(
+def validate[Model: BaseModel](
     model: type[Model], raw: Any, where: tuple[str, ...] = (), other_keys: Iterable[str] = ()
 ) -> Model:
     """Parse `raw`, which stands at `where` in the config beside `other_keys`."""

@@ -12,7 +12,8 @@ from typing import Any
 import numpy as np
 import torch
 
-from kgcpipe.datasets.dataset import Dataset, both_directions
+from kgcpipe.datasets.dataset import Dataset
+from kgcpipe.datasets.graph import both_directions
 from kgcpipe.datasets.pairs import avoids_linked_pairs
 from kgcpipe.errors import KgcError
 from kgcpipe.models.network import TrainingGraph

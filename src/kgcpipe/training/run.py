@@ -10,10 +10,10 @@ from kgcpipe.datasets.split import require_split
 from kgcpipe.graph.expand import read_edges
 from kgcpipe.graph.operators import load_operator
 from kgcpipe.models.frequency import count_answers
+from kgcpipe.planning.plan import deciding, digest, settings_for
 from kgcpipe.runs.folder import exclusive, write_run
 from kgcpipe.runs.layout import CHECKPOINT
 from kgcpipe.settings.neural import NeuralSettings
-from kgcpipe.settings.plan import deciding, digest, settings_for
 
 
 def train_run(

@@ -13,10 +13,10 @@ import yaml
 from pydantic import BeforeValidator, Field, model_validator
 
 from kgcpipe.errors import KgcError
+from kgcpipe.planning.plan import Plan
+from kgcpipe.planning.variants import Layer, merge
 from kgcpipe.settings.base import Name, Settings
-from kgcpipe.settings.plan import Plan
 from kgcpipe.settings.validation import unknown
-from kgcpipe.settings.variants import Layer, merge
 
 MOST_ROWS = 500
 

@@ -5,8 +5,8 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from kgcpipe.errors import KgcError
-from kgcpipe.settings.config import Config
-from kgcpipe.settings.plan import Plan
+from kgcpipe.planning.config import Config
+from kgcpipe.planning.plan import Plan
 
 
 class NamedPlan(NamedTuple):

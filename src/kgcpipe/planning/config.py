@@ -15,17 +15,9 @@ from pydantic import (
 )
 
 from kgcpipe.errors import KgcError
-from kgcpipe.graph.catalogue import MOTIFS
-from kgcpipe.settings.base import Name, Settings
-from kgcpipe.settings.cluster import ClusterSettings
-from kgcpipe.settings.datasets import DatasetSettings
-from kgcpipe.settings.neural import Motifs, TrainSettings
-from kgcpipe.settings.plan import FB15K_237, KINDS, SIZES, ModelSettings, Plan
-from kgcpipe.settings.predict import PredictSettings
-from kgcpipe.settings.rerank import RerankSettings
-from kgcpipe.settings.studies import Study, StudySettings, builtin_studies
-from kgcpipe.settings.validation import unknown, validate
-from kgcpipe.settings.variants import (
+from kgcpipe.planning.plan import FB15K_237, KINDS, SIZES, ModelSettings, Plan
+from kgcpipe.planning.studies import Study, StudySettings, builtin_studies
+from kgcpipe.planning.variants import (
     RECIPES,
     STRUCTURE_KEYS,
     Layer,
@@ -34,6 +26,14 @@ from kgcpipe.settings.variants import (
     lineage,
     merge,
 )
+from kgcpipe.settings.base import Name, Settings
+from kgcpipe.settings.cluster import ClusterSettings
+from kgcpipe.settings.datasets import DatasetSettings
+from kgcpipe.settings.motifs import MOTIFS
+from kgcpipe.settings.neural import Motifs, TrainSettings
+from kgcpipe.settings.predict import PredictSettings
+from kgcpipe.settings.rerank import RerankSettings
+from kgcpipe.settings.validation import unknown, validate
 
 DEFAULT_MODELS = (
     "frequency",

@@ -8,7 +8,7 @@ from typing import Any
 import yaml
 
 from kgcpipe.errors import KgcError
-from kgcpipe.settings.plan import FB15K_237, SIZES
+from kgcpipe.planning.plan import FB15K_237, SIZES
 from kgcpipe.settings.validation import unknown
 
 Layer = dict[str, Any]

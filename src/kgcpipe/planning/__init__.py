@@ -1,0 +1,1 @@
+"""From the config to the settings of each model and study."""

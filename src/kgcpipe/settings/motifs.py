@@ -1,0 +1,3 @@
+"""The motifs that a setting may name."""
+
+MOTIFS = ("edge", "wedge", "triangle", "cycle", "diamond", "clique")
