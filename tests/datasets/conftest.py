@@ -21,7 +21,7 @@ def read():
 
     def read(path, **settings):
         graph = read_graph(DatasetSettings(path=path, **settings))
-        entities, relations = graph.entities, graph.relations
+        entities, relations = graph.vocabulary.entities, graph.vocabulary.relations
         return [(entities[h], relations[r], entities[t]) for h, r, t in graph.parts[0]]
 
     return read

@@ -32,8 +32,8 @@ def test_n_triples_keep_whole_iris_and_take_labels(name, content, write, read, m
         (f"{EX}v1.2", f"{EX}ns#after", f"{EX}v1.1"),
     ]
     graph = read_graph(DatasetSettings(path=path))
-    assert list(graph.labels) == ["_:first", "Old. One", f"{EX}v1.2"]
-    assert graph.counts["literals"] == 3
+    assert list(graph.attributes.entities["label"]) == ["_:first", "Old. One", f"{EX}v1.2"]
+    assert graph.summary["literals"] == 3
 
 
 def test_turtle_names_anonymous_nodes_the_same_each_time(write, read):
@@ -74,7 +74,7 @@ def test_parquet_columns_of_any_plain_type_are_names(frame, read):
     expected = [("1", "r", "1000000000000000"), ("7", "r", "1")]
     assert read(path) == expected
     assert read(path, columns={"head": 4, "relation": 3, "tail": 2}) == expected
-    assert list(read_graph(DatasetSettings(path=path)).relations) == ["r"]
+    assert list(read_graph(DatasetSettings(path=path)).vocabulary.relations) == ["r"]
 
 
 @pytest.mark.parametrize(
@@ -108,7 +108,7 @@ def test_parquet_past_the_limit_is_refused(frame, read, monkeypatch):
 def test_labels(content, options, write):
     labels = {"path": write(content, "nodes.txt"), **options}
     graph = read_graph(DatasetSettings(path=write("h,r,t\n01,to,b\nb,to,1\n"), labels=labels))
-    assert list(graph.labels) == ["One", "1", "b"]
+    assert list(graph.attributes.entities["label"]) == ["One", "1", "b"]
 
 
 def test_labels_of_other_entities_are_refused(write):

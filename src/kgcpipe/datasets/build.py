@@ -4,7 +4,6 @@ import logging
 from pathlib import Path
 
 from kgcpipe.datasets.dataset import Dataset, save_dataset
-from kgcpipe.datasets.graph import Attributes, Vocabulary
 from kgcpipe.datasets.reading import Reading, read_graph
 from kgcpipe.datasets.split import split_triples
 from kgcpipe.datasets.summary import summarise
@@ -31,8 +30,8 @@ def preview(settings: DatasetSettings) -> str:
     summary = summarise(graph, _split(graph, settings))
     split = "Train {train:,}, valid {valid:,}, test {test:,}.".format(**summary)
     counts = (
-        f"{sum(map(len, graph.parts)):,} triples, {len(graph.entities):,} entities, "
-        f"{len(graph.relations):,} relation{'s' * (len(graph.relations) > 1)}. The first, as read:"
+        f"{sum(map(len, graph.parts)):,} triples, {summary['entities']:,} entities, "
+        f"{summary['relations']:,} relation{'s' * (summary['relations'] > 1)}. The first, as read:"
     )
     rows = [f"  {h} --[{r}]--> {t}" for h, r, t in graph.first_rows.itertuples(index=False)]
     return "\n".join([counts, *rows, split, *summary["notes"]])
@@ -41,7 +40,4 @@ def preview(settings: DatasetSettings) -> str:
 def _split(graph: Reading, settings: DatasetSettings) -> Dataset:
     parts = graph.parts
     train, valid, test = parts if len(parts) == 3 else split_triples(parts[0], settings.split)
-    vocabulary = Vocabulary(graph.entities, graph.relations)
-    attributes = Attributes.plain(vocabulary)
-    attributes.entities["label"] = graph.labels
-    return Dataset(vocabulary, train, valid, test, attributes)
+    return Dataset(graph.vocabulary, train, valid, test, graph.attributes)

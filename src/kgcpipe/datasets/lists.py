@@ -31,17 +31,19 @@ def read_labels(settings: LabelSettings) -> dict[str, str]:
     return dict(zip(rows["name"].tolist(), rows["label"].tolist(), strict=True))
 
 
-def read_queries(path: Path) -> pd.DataFrame:
+def read_queries(file: Path | FileSettings) -> pd.DataFrame:
     """Head, relation and tail by line number, with "" for what is left out or is `?`."""
-    cells = read_table(FileSettings(path=path), QUERY_LAYOUTS).cells
+    file = FileSettings.model_validate(file)
+    cells = read_table(file, QUERY_LAYOUTS).cells
     if cells.empty:
-        raise KgcError(f"{path} has no queries.")
+        raise KgcError(f"{file.path} has no queries.")
     return cells.astype(str).reindex(columns=COLUMNS, fill_value="").replace("?", "")
 
 
-def read_names(path: Path) -> list[str]:
+def read_names(file: Path | FileSettings) -> list[str]:
     """The distinct names of a list, in its order."""
-    cells = read_table(FileSettings(path=path), NAME_LAYOUTS).cells
+    file = FileSettings.model_validate(file)
+    cells = read_table(file, NAME_LAYOUTS).cells
     if "name" not in cells or cells.empty:
-        raise KgcError(f"{path} has no list of names.")
+        raise KgcError(f"{file.path} has no list of names.")
     return list(cells["name"].unique())

@@ -1,32 +1,49 @@
 """A dataset's files as one vocabulary and distinct integer triples."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from kgcpipe.datasets.graph import Ids
+from kgcpipe.datasets.graph import Attributes, Ids, Vocabulary
 from kgcpipe.datasets.limits import MAX_ENTITIES, MAX_RELATIONS, check_limit
 from kgcpipe.datasets.lists import read_labels
+from kgcpipe.datasets.names import brief, case_twins
 from kgcpipe.datasets.sources import triple_files
 from kgcpipe.datasets.table import Table
 from kgcpipe.datasets.triples import check_guesses, read_triples
 from kgcpipe.errors import KgcError
 from kgcpipe.settings.datasets import DatasetSettings
 
+LISTED = 100
+
+# Each is said when its value in the summary is not zero or empty.
+NOTES = {
+    "duplicates": "Repeated triples, dropped: {}.",
+    "in_several_splits": "Triples given in several splits, kept only in the earliest: {}.",
+    "skipped_lines": "Title, comment or repeated header lines, skipped: {}.",
+    "unused_columns": "Columns that are not read: {}.",
+    "literals": "Triples with a literal value, left out of the graph: {}.",
+    "case_twins": "Names that differ only in letter case, width or a final period stay apart: {}.",
+}
+
 
 @dataclass(frozen=True)
 class Reading:
-    entities: pd.Index
-    relations: pd.Index
-    labels: pd.Index
-    parts: list[Ids]  # each file's triples, sorted, without those of an earlier file
-    counts: dict[str, int]  # what was read and what was dropped, under the summary's keys
+    vocabulary: Vocabulary  # in sorted order
+    parts: list[Ids]  # all facts, or train, valid and test; each sorted, and no triple twice
+    attributes: Attributes  # every relation is a target
+    summary: dict[str, Any]  # what was read and what was dropped, for summary.json
+    notes: list[str]  # the same for a person
     first_rows: pd.DataFrame
-    unused_columns: list[str]
 
 
-def read_graph(settings: DatasetSettings) -> Reading:
+def read_graph(
+    settings: DatasetSettings, edges: pd.DataFrame | None = None, nodes: pd.DataFrame | None = None
+) -> Reading:
+    if edges is not None or nodes is not None:
+        raise NotImplementedError("DataFrames are not read yet")
     paths = triple_files(settings.path)
     tables = [read_triples(settings.model_copy(update={"path": path})) for path in paths]
     check_guesses(tables, settings)
@@ -57,9 +74,22 @@ def read_graph(settings: DatasetSettings) -> Reading:
     parts = [np.column_stack(np.unravel_index(part, shape)) for part in kept]
     labels = _labels(entities, tables, settings)
     first = tables[0]
-    return Reading(
-        entities, relations, labels, parts, counts, first.cells.head(), first.unused_columns
-    )
+    vocabulary = Vocabulary(entities, relations)
+    attributes = Attributes.plain(vocabulary)
+    attributes.entities["label"] = labels
+    twins = case_twins(relations.tolist()) + case_twins(entities.tolist())
+    summary = {
+        "entities": len(entities),
+        "relations": len(relations),
+        **counts,
+        "unused_columns": first.unused_columns,
+        "self_loops": sum(int((part[:, 0] == part[:, 2]).sum()) for part in parts),
+        "labelled_entities": int((labels != entities).sum()),
+        "case_twin_groups": len(twins),
+        "case_twins": twins[:LISTED],
+    }
+    notes = [note.format(brief(summary[key])) for key, note in NOTES.items() if summary[key]]
+    return Reading(vocabulary, parts, attributes, summary, notes, first.cells.head())
 
 
 def _vocabulary(tables: list[Table], *roles: str) -> tuple[pd.Index, list[Ids]]:
