@@ -1,31 +1,74 @@
-"""Links as text, which stays text in a spreadsheet."""
+"""Links written in the format that a file's ending names."""
 
 import re
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
 
+from kgcpipe.datasets.graph import COLUMNS
+from kgcpipe.errors import KgcError
 from kgcpipe.files import atomic_path
+from kgcpipe.prediction.graph_formats import to_kgx_lines, to_kgx_table, to_rdf
+from kgcpipe.prediction.table_formats import to_delimited, to_excel, to_parquet, without_formulas
 
-FORMULA_START = r"^([=+\-@\t\n])"
+__all__ = ["check_output", "marked", "without_formulas", "write_csv", "write_links"]
+
+type Writer = Callable[[pd.DataFrame, Path], None]
+
 PATH_SEPARATOR = " | "
+TABLE_WRITERS: dict[str, Writer] = {
+    ".csv": to_delimited,
+    ".csv.gz": to_delimited,
+    ".tsv": partial(to_delimited, separator="\t"),
+    ".tsv.gz": partial(to_delimited, separator="\t"),
+    ".parquet": to_parquet,
+    ".xlsx": to_excel,
+}
+GRAPH_WRITERS: dict[str, Writer] = {
+    ".nt": to_rdf,
+    ".ttl": to_rdf,
+    ".kgx.tsv": to_kgx_table,
+    ".kgx_edges.tsv": to_kgx_table,  # the KGX toolkit wants `edges.tsv` in the name
+    ".jsonl": to_kgx_lines,
+}
 
 
-def split_evidence(evidence: str) -> list[str]:
-    """The paths in a cell. Each ends with its support, whereas a name may hold the separator."""
-    return re.split(rf"(?<=\d\)){re.escape(PATH_SEPARATOR)}", evidence) if evidence else []
+def check_output(path: Path, *, links: bool = True) -> Writer:
+    """The writer that the path's ending names. What is not `links` needs a table format."""
+    writers = GRAPH_WRITERS | TABLE_WRITERS  # `.kgx.tsv` is tried before `.tsv`
+    allowed = TABLE_WRITERS | GRAPH_WRITERS if links else TABLE_WRITERS
+    ending = next(filter(path.name.lower().endswith, writers), "")
+    if ending not in allowed:
+        raise KgcError(f"Cannot write {path}: its name must end in one of {', '.join(allowed)}.")
+    return allowed[ending]
 
 
-def without_formulas(table: pd.DataFrame) -> pd.DataFrame:
-    """Put an apostrophe before any text that a spreadsheet would run as a formula."""
-    text = [name for name in table if pd.api.types.is_string_dtype(table[name])]
-    # Python's CSV writer quotes a line feed but not a lone carriage return, which starts a row.
-    cells = {name: table[name].str.replace(r"\r\n?", "\n", regex=True) for name in text}
-    return table.assign(
-        **{name: cells[name].str.replace(FORMULA_START, r"'\1", regex=True) for name in text}
-    )
+def write_links(links: pd.DataFrame, path: Path) -> None:
+    """Write links, marked as predicted, or any other table as it is. The index is left out."""
+    are_links = set(COLUMNS) <= set(links)
+    write = check_output(path, links=are_links)
+    with atomic_path(path) as unfinished:
+        write(marked(links) if are_links else links, unfinished)
+
+
+def marked(links: pd.DataFrame) -> pd.DataFrame:
+    """With a `status`, predicted or known, and the first of any `reasons` in words."""
+    links = links.assign(status="predicted")
+    if "known" in links:
+        links["status"] = links["status"].mask(links["known"].fillna("").astype(bool), "known")
+    if "reasons" in links:
+        sentences = [each[0]["sentence"] if len(each) else "" for each in links["reasons"]]
+        links = links.assign(reason=pd.array(sentences, dtype=str), reasons=links.pop("reasons"))
+    return links
 
 
 def write_csv(table: pd.DataFrame, path: Path) -> None:
-    with atomic_path(path) as partial:
-        without_formulas(table).to_csv(partial, index=False)
+    with atomic_path(path) as unfinished:
+        to_delimited(table, unfinished)
+
+
+def split_evidence(evidence: str) -> list[str]:
+    """The reasons in a cell. Each ends with a count, whereas a name may hold the separator."""
+    return re.split(rf"(?<=\d\)){re.escape(PATH_SEPARATOR)}", evidence) if evidence else []
