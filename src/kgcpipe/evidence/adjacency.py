@@ -19,7 +19,8 @@ class Adjacency(NamedTuple):
     first_edge: NDArray[np.int32]  # [runs + 1]
     target: NDArray[np.int32]  # [edges]
     back_run: NDArray[np.int32]  # [edges]: the run that holds the edge's inverse
-    num_relations: int  # inverses included
+    num_directions: int
+    num_relations: int  # the old name of num_directions, until reranking/ has moved off it
 
     @property
     def num_entities(self) -> int:
@@ -39,6 +40,7 @@ def build_adjacency(triples: Ids, num_entities: int, num_relations: int) -> Adja
         first_edge=np.append(0, sizes.cumsum()).astype(np.int32),
         target=edges[order, 2].astype(np.int32),
         back_run=np.roll(runs, len(triples))[order].astype(np.int32),
+        num_directions=2 * num_relations,
         num_relations=2 * num_relations,
     )
 

@@ -56,7 +56,7 @@ def explain_links(
     buffer = np.empty(rules.limits.paths, PATH)
 
     def inverse(relation: int) -> int:
-        return (relation + dataset.num_relations) % graph.num_relations
+        return (relation + dataset.num_relations) % graph.num_directions
 
     explanations = []
     for head, relation, tail in triples.tolist():

@@ -73,7 +73,7 @@ def mine_rules(
     shares = np.array_split(sources, usable_cores(threads))
     with ThreadPoolExecutor(len(shares)) as pool:
         tallies = list(pool.map(lambda share: tally_paths(graph, share, limits, expected), shares))
-    return _build_trie(merge_tallies(tallies), graph.num_relations + 1, limits)
+    return _build_trie(merge_tallies(tallies), graph.num_directions + 1, limits)
 
 
 def add_replay(graph: Adjacency, rules: Rules, budget: int, threads: int | None = None) -> None:

@@ -53,7 +53,7 @@ def _fill_table(
     graph: Adjacency, sources: Ids, limits: Limits, paths: np.ndarray, table: Ids
 ) -> int:
     """Add sources until the next might not fit the table; return how many were added."""
-    base = graph.num_relations + 1
+    base = graph.num_directions + 1
     # For each neighbour of the source: how many links it has to it, and a chain through them.
     links = np.zeros(len(graph.first_run), np.int32)
     last_link = np.zeros(len(graph.first_run), np.int32)

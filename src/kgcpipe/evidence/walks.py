@@ -74,7 +74,7 @@ def walk(
                 if child == last_child or step[child] != relation:
                     continue
             else:
-                child = state * (graph.num_relations + 1) + relation + 1
+                child = state * (graph.num_directions + 1) + relation + 1
             for edge in range(first_edge[run], first_edge[run + 1]):
                 if visited[target[edge]]:
                     continue
@@ -102,7 +102,7 @@ def choose_limits(graph: Adjacency, budget: PathSettings) -> tuple[Limits, float
         return float(np.mean([walk(graph, e, limits, NO_TRIE, NO_TRIE, 0, paths) for e in probes]))
 
     # A rule's relation and steps are the digits of one int64.
-    longest = min(budget.max_length, int(63 / np.log2(graph.num_relations + 1)) - 1)
+    longest = min(budget.max_length, int(63 / np.log2(graph.num_directions + 1)) - 1)
     length, weight = 1, HEAVIEST
     while length < longest and cost(length + 1, weight) <= budget.per_entity:
         length += 1
