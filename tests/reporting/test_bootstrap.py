@@ -8,10 +8,10 @@ from kgcpipe.reporting.bootstrap import by_triple, interval, paired_difference, 
 from tests.prediction.town import all_runs
 
 
-def test_interval_matches_scipy():
+def test_on_many_triples_the_interval_is_that_of_a_t_test():
     values = 1 / np.random.default_rng(0).geometric(0.3, 400)
-    expected = stats.bootstrap([values], np.mean, method="percentile", random_state=0)
-    np.testing.assert_allclose(interval(values)[1:], expected.confidence_interval, atol=3e-3)
+    expected = stats.ttest_1samp(values, 0).confidence_interval()
+    np.testing.assert_allclose(interval(values)[1:], expected, atol=3e-3)
 
 
 def test_pairing_finds_a_small_steady_lead_and_not_noise():

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from kgcpipe.reporting.table import write_table
+from kgcpipe.reporting.table import result_table, write_table
 from tests.prediction.town import all_runs, copy_run
 
 COLUMNS = "model recipe seeds mrr mrr_std mr hits@1 hits@3 hits@10 mrr_seen epochs train_seconds"
@@ -23,3 +23,19 @@ def test_a_row_a_model_with_mean_and_spread(results):
     assert table["mrr"][0] == pytest.approx(np.mean(mrrs), abs=1e-6)
     assert table["mrr_std"][0] == pytest.approx(np.std(mrrs, ddof=1), abs=1e-6)
     assert table.loc[1, ["mrr_std", "mrr_seen"]].isna().all()
+
+
+def test_the_data_frame_equals_the_file(results):
+    frequency, seed, _ = all_runs(results)
+    runs = [copy_run(seed, "typed", mrr_typed=0.5), copy_run(frequency, "plain", mrr_typed=None)]
+    write_table(runs, results / "table.csv")
+    pd.testing.assert_frame_equal(result_table(runs), pd.read_csv(results / "table.csv"))
+    np.testing.assert_equal(result_table(runs)["mrr_typed"].to_numpy(), [0.5, np.nan])
+
+
+def test_a_run_from_before_mrr_typed_leaves_it_empty(results):
+    run = all_runs(results)[0]
+    metrics = json.loads((run / "metrics.json").read_bytes())
+    metrics.pop("mrr_typed", None)
+    (run / "metrics.json").write_text(json.dumps(metrics))
+    assert result_table([run])["mrr_typed"].isna().all()

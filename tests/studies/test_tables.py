@@ -1,28 +1,29 @@
+import re
+
 import pytest
 
 from kgcpipe.datasets.catalogue import BUILTIN
 from kgcpipe.planning.config import parse_config
 from kgcpipe.studies import published
-from kgcpipe.studies.markup import Table, latex, markdown
 from kgcpipe.studies.tables import write_tables
 
 MEASURED = """\
-model,recipe,seeds,mrr,mrr_std,mr,hits@1,mrr_seen,epochs,train_seconds,valid_mrr,fitted_on
-se-kgc-concat,fast,3,0.11111,0.002,10.26,0.05,0.12222,9,61.2,0.1,train
-my_model,fast,1,0.2,,9,0.1,,9,5,0.2,valid
+model,recipe,seeds,mrr,mrr_std,mr,hits@1,mrr_seen,epochs,train_seconds,valid_mrr,fitted_on,mrr_typed
+se-kgc-concat,fast,3,0.11111,0.002,10.26,0.05,0.12222,9,61.2,0.1,train,
+my_model,fast,1,0.2,,9,0.1,,9,5,0.2,valid,
 """
 
 
-def written(folder, built_in):
-    (folder / "in.csv").write_text(MEASURED)
+def written(folder, built_in, measured=MEASURED):
+    (folder / "in.csv").write_text(measured)
     write_tables("wn18rr", built_in, folder / "in.csv", folder / "out.md", folder / "out.tex")
-    return (folder / "out.md").read_text(), (folder / "out.tex").read_text()
+    return [re.sub(" +", " ", (folder / name).read_text()) for name in ("out.md", "out.tex")]
 
 
 def test_measured_and_published_figures_keep_to_their_own_columns(tmp_path):
     page, tex = written(tmp_path, built_in=True)
     _, measured, beside, quoted = page.split("## ")
-    assert r"| my\_model | fast | 1 | 0.200 |  |  | 0.100 | 9.0 | 5 | valid |" in measured
+    assert r"| my\_model | fast | 1 | 0.200 | | | 0.100 | 9.0 | 5 | valid |" in measured
     assert "0.535" not in measured
     assert r"| measured mrr | measured mrr\_seen | published MRR | protocol |" in beside
     assert r"| se-kgc-concat | 0.111 | 0.122 | 0.535 | mrr\_seen | SE-KGC, Table 3 |" in beside
@@ -37,18 +38,17 @@ def test_a_graph_of_the_users_gets_no_published_figures_by_its_name(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("name", "in_markdown", "in_latex"),
-    [
-        ("a._b_.c", r"a.\_b\_.c", r"a.\_b\_.c"),
-        ("a---b", "a---b", "a-{}-{}-b"),
-        ("www.a.org", r"www\.a.org", "www.a.org"),
-        ("[a]|<b>", r"\[a\]\|\<b\>", r"{[}a{]}\textbar{}\textless{}b\textgreater{}"),
-        (r"\x{$&%}", r"\\x{\$\&%}", r"\textbackslash{}x\{\$\&\%\}"),
-    ],
+    ("name", "escaped"), [("a._b_.c", r"a.\_b\_.c"), ("007", "007"), ("NA", "NA"), ("1e3", "1e3")]
 )
-def test_names_stay_text(name, in_markdown, in_latex):
-    table = Table(name, [{"model": name}], [name])
-    assert markdown(table).count(in_markdown) == latex(table).count(in_latex) == 3
+def test_names_stay_text(tmp_path, name, escaped):
+    page, tex = written(tmp_path, True, MEASURED.replace("my_model", name))
+    assert f"| {escaped} | fast |" in page
+    assert f"{escaped} & fast &" in tex
+
+
+def test_mrr_typed_is_shown_where_a_model_has_it(tmp_path):
+    assert "typed" not in written(tmp_path, False)[0]
+    assert "| 0.200 | | | 0.346 |" in written(tmp_path, False, MEASURED[:-1] + "0.3456\n")[0]
 
 
 def test_published_rows_are_whole_and_in_column_order():

@@ -7,9 +7,11 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+lazy from scipy import stats
 
 RESAMPLES = 2_000
 LEVEL = 0.95
+_BATCH_VALUES = 2**18
 
 
 class Interval(NamedTuple):
@@ -27,9 +29,15 @@ def interval(values: ArrayLike, seed: int = 0) -> Interval:
     sample = np.asarray(values, dtype=np.float64)
     if len(sample) < 2:
         return Interval(float(sample.mean()) if len(sample) else np.nan, np.nan, np.nan)
-    rng = np.random.default_rng(seed)
-    means = [sample[rng.integers(len(sample), size=len(sample))].mean() for _ in range(RESAMPLES)]
-    low, high = np.quantile(means, [(1 - LEVEL) / 2, (1 + LEVEL) / 2])
+    low, high = stats.bootstrap(
+        [sample],
+        np.mean,
+        n_resamples=RESAMPLES,
+        batch=1 + _BATCH_VALUES // len(sample),
+        confidence_level=LEVEL,
+        method="percentile",
+        rng=seed,
+    ).confidence_interval
     return Interval(float(sample.mean()), float(low), float(high))
 
 

@@ -14,7 +14,8 @@ def summarise_models(metrics: pd.DataFrame) -> pd.DataFrame:
     hits = sorted((c for c in metrics if c.startswith("hits@")), key=lambda c: int(c[5:]))
     means = ["mr", *hits, "mrr_seen", "epochs", "train_seconds", "valid_mrr"]
     return (
-        metrics.astype(dict.fromkeys(["mrr", *means], float))
+        metrics.assign(mrr_typed=metrics.get("mrr_typed"))  # which older runs lack
+        .astype(dict.fromkeys(["mrr", "mrr_typed", *means], float))
         .groupby("model", sort=False)
         .agg(
             recipe=("recipe", "first"),
@@ -23,6 +24,7 @@ def summarise_models(metrics: pd.DataFrame) -> pd.DataFrame:
             mrr_std=("mrr", "std"),
             **{column: (column, "mean") for column in means},
             fitted_on=("fitted_on", "first"),
+            mrr_typed=("mrr_typed", "mean"),
         )
         .reset_index()
     )
@@ -32,5 +34,10 @@ def rounded(table: pd.DataFrame) -> pd.DataFrame:
     return table.round(6).round({"mr": 2, "epochs": 1, "train_seconds": 1})
 
 
+def result_table(run_folders: Iterable[Path]) -> pd.DataFrame:
+    """The rows and figures of results/tables/{dataset}.csv."""
+    return rounded(summarise_models(read_metrics(run_folders)))
+
+
 def write_table(run_folders: Iterable[Path], path: Path) -> None:
-    write_csv(rounded(summarise_models(read_metrics(run_folders))), path)
+    write_csv(result_table(run_folders), path)

@@ -1,70 +1,106 @@
 """A result table beside the published figures. The two kinds never share a column."""
 
-import csv
+import re
 from pathlib import Path
+
+import pandas as pd
 
 from kgcpipe.files import atomic_path
 from kgcpipe.studies import published
-from kgcpipe.studies.markup import Table, latex, markdown
 from kgcpipe.studies.published import Published
-
-Row = dict[str, str]
 
 MEASURED_NOTE = (
     "Filtered test ranks in both directions, as means over the seeds. mrr covers all test triples, "
     "and mrr_seen those whose entities occur in train."
 )
 PROTOCOL_NOTE = "The protocol names the measured column that a published MRR compares with."
+LONGEST_LATEX_LINE = 20
 
 
 def write_tables(
     name: str, built_in: bool, table_path: Path, markdown_path: Path, latex_path: Path
 ) -> None:
     """A graph of the user's has no published figures, even under a benchmark's name."""
-    with table_path.open(encoding="utf-8", newline="") as file:
-        measured = list(csv.DictReader(file))
+    measured = _measured(pd.read_csv(table_path, dtype=str, keep_default_na=False))
     benchmark = name if built_in else None
     quoted, twins = published.of_dataset(benchmark), published.of_models(benchmark)
-    pairs = [_beside(row, twins[row["model"]]) for row in measured if row["model"] in twins]
-    notes = dict.fromkeys(note for row in quoted for note in row.notes)
-    tables = [
-        Table(f"{name}: measured", [_measured(row) for row in measured], [MEASURED_NOTE]),
-        Table(f"{name}: measured beside published", pairs, [PROTOCOL_NOTE]),
-        Table(f"{name}: published, not measured here", [_quoted(row) for row in quoted], [*notes]),
-    ]
-    for path, render in ((markdown_path, markdown), (latex_path, latex)):
-        with atomic_path(path) as partial:
-            partial.write_text("\n".join(render(table) for table in tables if table.rows), "utf-8")
-
-
-def _measured(row: Row) -> Row:
-    shares = ["mrr", "mrr_std", "mrr_seen", *(key for key in row if key.startswith("hits@"))]
-    return {
-        **{key: row[key] for key in ("model", "recipe", "seeds")},
-        **{key: _rounded(row[key]) for key in shares},
-        "mr": _rounded(row["mr"], 1),
-        "seconds": _rounded(row["train_seconds"], 0),
-        "fitted on": "" if row["fitted_on"] == "train" else row["fitted_on"],
+    pairs = [_beside(row, twins[row.model]) for _, row in measured.iterrows() if row.model in twins]
+    notes = list(dict.fromkeys(note for row in quoted for note in row.notes))
+    sections = {
+        "measured": (measured, [MEASURED_NOTE]),
+        "measured beside published": (pd.DataFrame(pairs), [PROTOCOL_NOTE]),
+        "published, not measured here": (pd.DataFrame(map(_quoted, quoted)), notes),
     }
+    for path, render in ((markdown_path, _markdown), (latex_path, _latex)):
+        parts = [
+            render(f"{name}: {title}", table.loc[:, table.ne("").any()], notes)
+            for title, (table, notes) in sections.items()
+            if len(table)
+        ]
+        with atomic_path(path) as partial:
+            partial.write_text("\n".join(parts), "utf-8")
 
 
-def _beside(row: Row, twin: Published) -> Row:
+def _measured(table: pd.DataFrame) -> pd.DataFrame:
+    shares = table.filter(["mrr", "mrr_std", "mrr_seen", "mrr_typed", *table.filter(like="hits@")])
+    return pd.DataFrame(
+        {
+            **table[["model", "recipe", "seeds"]],
+            **shares.map(_rounded, digits=3),
+            "mr": table["mr"].apply(_rounded, digits=1),
+            "seconds": table["train_seconds"].apply(_rounded, digits=0),
+            "fitted on": table["fitted_on"].replace("train", ""),
+        }
+    )
+
+
+def _beside(row: pd.Series, twin: Published) -> dict[str, str]:
     return {
         "model": row["model"],
-        "measured mrr": _rounded(row["mrr"]),
-        "measured mrr_seen": _rounded(row["mrr_seen"]),
+        "measured mrr": row["mrr"],
+        "measured mrr_seen": row["mrr_seen"],
         "published MRR": twin.figures["mrr"],
         "protocol": twin.protocol,
         "source": twin.source,
     }
 
 
-def _quoted(row: Published) -> Row:
+def _quoted(row: Published) -> dict[str, str]:
     figures = {
         metric.upper().replace("HITS", "Hits"): text or "-" for metric, text in row.figures.items()
     }
     return {"method": row.method, **figures, "protocol": row.protocol, "source": row.source}
 
 
-def _rounded(cell: str, digits: int = 3) -> str:
+def _rounded(cell: str, digits: int) -> str:
     return cell and f"{float(cell):.{digits}f}"
+
+
+def _markdown(title: str, table: pd.DataFrame, notes: list[str]) -> str:
+    # pandas escapes nothing here, and GitHub makes a link of anything that starts with "www.".
+    def text(plain: str) -> str:
+        return re.sub(r"[\\`*_\[\]<>|&~$#]|(?<=www)\.", r"\\\g<0>", plain)
+
+    grid = table.map(text).rename(columns=text).to_markdown(index=False, disable_numparse=True)
+    return "\n\n".join([f"## {text(title)}", grid, *map(text, notes)]) + "\n"
+
+
+def _latex(title: str, table: pd.DataFrame, notes: list[str]) -> str:
+    """A float that needs no package. Long columns wrap, to fit the text width of `article`."""
+
+    # pandas escapes the cells, but no caption or note.
+    def text(plain: str) -> str:
+        return re.sub(r'"([^"]*)"', r"``\1''", re.sub(r"[&%$#_]", r"\\\g<0>", plain))
+
+    widths = ["p{10em}" if n > LONGEST_LATEX_LINE else "l" for n in table.map(len).max()]
+    style = table.style.hide().format(escape="latex").format_index(escape="latex", axis="columns")
+    rules = [{"selector": f"{place}rule", "props": ":hline;"} for place in ("top", "mid", "bottom")]
+    lines = [
+        r"\begin{table}",
+        rf"\caption{{{text(title)}}}",
+        r"\scriptsize\setlength{\tabcolsep}{2pt}",
+        style.set_table_styles(rules).to_latex(column_format="".join(widths)).strip(),
+        *(rf"\par\smallskip {text(note)}" for note in notes),
+        r"\end{table}",
+    ]
+    return "\n".join(lines) + "\n"
