@@ -9,9 +9,9 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from kgcpipe.files import atomic_path
-from kgcpipe.graph.catalogue import MOTIFS
 from kgcpipe.reporting.bootstrap import LEVEL
 from kgcpipe.reporting.figures import ACCENT, BASELINE_COLOUR, COLOURS, STYLE
+from kgcpipe.settings.motifs import MOTIFS
 
 PANELS = {
     "valid_mrr": "Validation MRR",

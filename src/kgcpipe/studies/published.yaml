@@ -1,4 +1,5 @@
-# Test figures as their sources print them. None was measured here, and none is corrected.
+# Test figures as their sources print them, unless marked second-hand. None was measured here, and
+# none is corrected.
 # `mrr` is a ranking of all test triples, `mrr_seen` of those whose entities occur in train.
 
 sources:
@@ -10,6 +11,9 @@ sources:
     Yuan et al. 2024, "Semantic-enhanced knowledge graph completion", Mathematics 12, article 450. It
     does not say whether ranks are filtered; its WN18RR baselines are the filtered figures that
     CLGAT-KGC quotes.
+  Du et al. 2025: >-
+    "Mixture of Length and Pruning Experts for Knowledge Graphs Reasoning", EMNLP. MoKGR's figure is
+    second-hand: it has not been checked against the paper. Other papers may report more.
 
 # The published method that each built-in model stands for.
 models:
@@ -31,6 +35,7 @@ models:
 # Each row has MRR, MR, Hits@1, Hits@3 and Hits@10, or the first of them alone.
 datasets:
   wn18rr:
+    - {source: Du et al. 2025, rows: {MoKGR: 0.611}}
     - {source: Liu et al. 2024, rows: {KnowFormer: 0.579}}
     - {source: Zhang et al. 2023, rows: {AdaProp: 0.562}}
     - {source: Zhu et al. 2021, rows: {NBFNet: 0.551}}
@@ -77,6 +82,7 @@ datasets:
         DRGI: 0.479 3223 0.445 0.496 0.543
 
   fb15k-237:
+    - {source: Du et al. 2025, rows: {MoKGR: 0.443}}
     - {source: Liu et al. 2024, rows: {KnowFormer: 0.430}}
     - {source: Zhang et al. 2023, rows: {AdaProp: 0.417}}
     - {source: Zhu et al. 2021, rows: {NBFNet: 0.415}}
@@ -107,6 +113,9 @@ datasets:
   kinship:
     - source: SE-KGC
       table: 4
+      note: >-
+        In Kinship an ordered pair of people has one relation, so a pair that train links is never
+        an answer. That explains nearly all of the lead of a model that can see it, such as rerank.
       rows:
         SE-KGC-attention: 0.859 1.942 0.781 0.926 0.981
         SE-KGC-replace: 0.844 1.863 0.758 0.918 0.987

@@ -7,12 +7,12 @@ import pandas as pd
 import yaml
 
 from kgcpipe.files import atomic_path
-from kgcpipe.graph.catalogue import MOTIFS
 from kgcpipe.prediction.choice import best_model, read_metrics
 from kgcpipe.prediction.export import write_csv
 from kgcpipe.reporting.bootstrap import by_triple, interval, paired_difference, reciprocal_ranks
 from kgcpipe.reporting.table import rounded, summarise_models
 from kgcpipe.runs.folder import read_record
+from kgcpipe.settings.motifs import MOTIFS
 from kgcpipe.studies import published
 from kgcpipe.studies.figure import draw_study
 
