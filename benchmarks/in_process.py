@@ -2,6 +2,9 @@
 
 import shutil
 
+from kgcpipe.runs.evaluate import evaluate_run
+from kgcpipe.training.run import train_run
+
 from benchmarks.harness import Task, Work
 from kgcpipe.datasets.build import build_dataset
 from kgcpipe.datasets.download import download
@@ -10,10 +13,8 @@ from kgcpipe.graph.expand import write_edges
 from kgcpipe.graph.stages import write_cooccurrence
 from kgcpipe.planning.config import parse_config
 from kgcpipe.reporting.table import write_table
-from kgcpipe.runs.evaluate import evaluate_run
 from kgcpipe.runs.folder import publish_run
 from kgcpipe.settings.datasets import DatasetSettings
-from kgcpipe.training.run import train_run
 
 
 def cooccurrence(task: Task) -> Work:

@@ -5,7 +5,6 @@ from typing import Any
 
 from kgcpipe.datasets.catalogue import BUILTIN
 from kgcpipe.planning.config import parse_config
-from kgcpipe.planning.plan import settings_for
 from kgcpipe.settings.neural import NeuralSettings
 
 LITERAL, PYKEEN = "literal", "PyKEEN"
@@ -32,7 +31,7 @@ class Row:
             train["batch_size"] = self.batch_sizes[dataset]
         config = parse_config({"variants": {"timed": self.variant}, "train": train})
         size = BUILTIN[dataset]
-        settings = settings_for(config.plan("timed").job(), size.entities, size.train)
+        settings = config.plan("timed").settings(size.entities, size.train)
         assert isinstance(settings, NeuralSettings)
         return settings
 

@@ -6,13 +6,16 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from kgcpipe.datasets.dataset import Dataset, save_dataset
+from kgcpipe.datasets.dataset import Dataset, load_dataset, save_dataset
 from kgcpipe.datasets.graph import Attributes, Vocabulary
 from kgcpipe.graph import stages
 from kgcpipe.graph.catalogue import MOTIFS, cooccurrence_needed, cooccurrence_path, incidence_path
 from kgcpipe.graph.expand import write_edges
+from kgcpipe.kinds.run import Run
+from kgcpipe.pipeline.evaluate import evaluate_run
+from kgcpipe.pipeline.publish import publish_run
+from kgcpipe.pipeline.train import train_run
 from kgcpipe.planning.config import parse_config
-from kgcpipe.training.run import train_run
 
 
 def named_dataset(entities, relations, train, valid, test, **entity_columns):
@@ -50,10 +53,26 @@ def prepare(dataset, folder: Path):
 
 def job_of(model, **changes):
     config = parse_config({"models": ["toy"], "variants": {"toy": {"extends": model, **changes}}})
-    return config.plan("toy").job()
+    return config.plan("toy")
 
 
-def train(prepared: Path, folder: Path, job, seed=0, **options):
+def train(prepared: Path, folder: Path, plan, seed=0, inputs=None, **options):
+    dataset = load_dataset(prepared)
+    settings = plan.settings(dataset.num_entities, len(dataset.train)).model_dump(mode="json")
     options = {"device": "cpu", "threads": 1, **options}
-    train_run(job, seed, prepared, prepared / "edges.npz", prepared, folder, **options)
+    inputs = inputs or {"motifs": prepared}
+    train_run(plan.kind.name, settings, seed, prepared, inputs, folder, **options)
     return folder
+
+
+def publish(training: Path, folder: Path, model: str):
+    """Evaluate a training, and make it a run of this model."""
+    evaluation = training.with_name(f"{training.name}-evaluation")
+    evaluate_run(training, training, [1, 3, 10], evaluation, threads=1)
+    publish_run(training, evaluation, training, model, "fast", folder)
+    return folder
+
+
+def scorer_of(folder: Path):
+    run = Run(folder)
+    return run.model.on(run.dataset.graph("train"))

@@ -11,3 +11,11 @@ class KgcError(Exception):
 def nearest(name: str, valid: Iterable[str], count: int = 1) -> list[str]:
     """The valid names that look most like `name`, best first."""
     return get_close_matches(name, list(valid), n=count, cutoff=0.0)
+
+
+def did_you_mean(name: object, valid: Iterable[str]) -> str:
+    return "".join(f"; did you mean '{guess}'?" for guess in nearest(str(name), valid)) or "."
+
+
+def unknown(what: str, name: object, valid: Iterable[str]) -> KgcError:
+    return KgcError(f"Unknown {what} '{name}'{did_you_mean(name, valid)}")

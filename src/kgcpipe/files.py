@@ -1,5 +1,6 @@
-"""Writes that either finish or leave the old file as it was."""
+"""Writes that either finish or leave the old file as it was, and names for content."""
 
+import hashlib
 import json
 import os
 import shutil
@@ -38,3 +39,18 @@ def copy_file(source: Path, target: Path) -> None:
 def write_json(path: Path, content: Any) -> None:
     with atomic_path(path) as partial:
         partial.write_text(json.dumps(content, indent=2, ensure_ascii=False) + "\n", "utf-8")
+
+
+def checksum(path: Path) -> str:
+    """The SHA-256 of a file's content."""
+    try:
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+    except OSError as error:
+        raise KgcError(f"Cannot read {path}: {error.strerror}") from error
+
+
+def digest(content: Any) -> str:
+    """A short name for plain values, whatever the order of their keys."""
+    text = json.dumps(content, sort_keys=True, default=str)
+    return hashlib.sha256(text.encode()).hexdigest()[:12]

@@ -5,6 +5,7 @@ __lazy_modules__ = ["threadpoolctl"]
 import ctypes
 import os
 import platform
+from contextlib import AbstractContextManager
 
 import threadpoolctl
 
@@ -22,6 +23,11 @@ def limit_threads(requested: int | None) -> int:
     threads = usable_cores(requested)
     threadpoolctl.threadpool_limits(threads)
     return threads
+
+
+def limited_threads(requested: int | None) -> AbstractContextManager[object]:
+    """Within the block, cap the threads of the BLAS and OpenMP libraries loaded so far."""
+    return threadpoolctl.threadpool_limits(usable_cores(requested))
 
 
 def keep_freed_memory() -> None:

@@ -8,11 +8,8 @@ import numpy as np
 import pandas as pd
 
 from kgcpipe.datasets.build import build_dataset
-from kgcpipe.graph.expand import write_edges
 from kgcpipe.planning.config import parse_config
-from kgcpipe.runs.evaluate import evaluate_run
-from kgcpipe.runs.folder import publish_run
-from kgcpipe.training.run import train_run
+from tests.toys import publish, train
 
 FORMULA = "=SUM(A1:A9)"
 MARKUP = "<b>$x_{$</b><script>document.title='run'</script>"
@@ -46,23 +43,11 @@ def build_results(folder):
     config = parse_config(
         {"datasets": {"town": town}, "variants": {"small": small}, "train": {"epochs": 8}}
     )
-    dataset, graph = folder / "datasets/town", folder / "edges.npz"
+    dataset = folder / "datasets/town"
     build_dataset(config.datasets["town"], dataset)
-    write_edges(dataset, graph)
     for model, seed in [("frequency", 0), ("small", 0), ("small", 1)]:
         training, run = folder / f"{model}{seed}", folder / f"runs/town/{model}/seed{seed}"
-        train_run(
-            config.plan(model).job(),
-            seed,
-            dataset,
-            graph,
-            folder,
-            training,
-            device="cpu",
-            threads=1,
-        )
-        publish_run(training, run, model=model, recipe="fast")
-        evaluate_run(run, [1, 3, 10], threads=1)
+        publish(train(dataset, training, config.plan(model), seed), run, model)
     return folder
 
 

@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 import torch
 
+from kgcpipe.builtin.frequency import AnswerCounts
 from kgcpipe.datasets.graph import both_directions
 from kgcpipe.errors import KgcError
-from kgcpipe.models.frequency import FrequencyScorer, count_answers
-from kgcpipe.ranking import ranks as ranks_module
+from kgcpipe.ranking import batches
 from kgcpipe.ranking.answers import AnswerIndex
 from kgcpipe.ranking.metrics import summarise
 from kgcpipe.ranking.ranks import filtered_ranks, rank_split
@@ -29,7 +29,7 @@ def test_metrics_equal_pykeens(monkeypatch, seed, levels):
     from pykeen.models import FixedModel
     from pykeen.triples import KGInfo
 
-    monkeypatch.setattr(ranks_module, "_BATCH_SCORES", 100)
+    monkeypatch.setattr(batches, "SCORES_PER_BATCH", 100)
     dataset = random_dataset(seed)
     table = torch.randint(levels, (30, 6, 30), generator=torch.manual_seed(seed)).float()
 
@@ -93,5 +93,5 @@ def test_frequency_counts_the_answers_of_each_relation():
     expected = np.zeros((6, 30))
     for _, relation, answer in both_directions(dataset.train, 3):
         expected[relation, answer] += 1
-    scorer = FrequencyScorer(count_answers(dataset.train, 3), 30, 3)
+    scorer = AnswerCounts(dataset.graph("train"))
     assert np.array_equal(scorer.scores(np.arange(6), np.arange(6)), expected)

@@ -3,9 +3,7 @@ import pytest
 
 from kgcpipe.datasets.dataset import save_dataset
 from kgcpipe.evidence.rules import RULES_FILE, write_rules
-from kgcpipe.graph.expand import write_edges
 from kgcpipe.reranking.holdout import write_holdout
-from kgcpipe.reranking.stage import Sources, fit_run
 from kgcpipe.settings.rerank import RerankSettings
 from tests.toys import dataset_of, job_of, train
 
@@ -37,16 +35,16 @@ def rerank(tmp_path_factory):
     def run(dataset, **changes):
         settings, root = RerankSettings(**SMALL | changes), tmp_path_factory.mktemp("rerank")
 
-        def sources(folder):
-            write_edges(folder, folder / "edges.npz")
-            write_rules(folder, settings.paths, folder / RULES_FILE, replays=True)
-            bases = [train(folder, folder / name, BASES[name]) for name in settings.bases]
-            return Sources(folder, folder / RULES_FILE, bases)
-
         save_dataset(dataset, root / "whole")
         write_holdout(root / "whole", settings.holdout, 0, root / "holdout")
-        holdout = sources(root / "holdout") if settings.fit_on == "train" else None
-        fit_run(settings, 0, sources(root / "whole"), holdout, root / "run", threads=1)
+        inputs = {"holdout": root / "holdout"} if settings.fit_on == "train" else {}
+        for part in ("whole", *inputs):
+            folder = root / part
+            inputs[f"{part}.paths"] = folder / RULES_FILE
+            write_rules(folder, settings.paths, folder / RULES_FILE, replays=True)
+            for number, name in enumerate(settings.bases):
+                inputs[f"{part}.base{number}"] = train(folder, folder / name, BASES[name])
+        train(root / "whole", root / "run", job_of("rerank", **SMALL | changes), inputs=inputs)
         return root / "run"
 
     return run

@@ -13,8 +13,9 @@ import pytest
 import kgcpipe
 from kgcpipe.datasets.dataset import load_dataset
 from kgcpipe.errors import KgcError
+from kgcpipe.pipeline.train import train_run
 from kgcpipe.runs.folder import read_record
-from tests.toys import prepare, train
+from tests.toys import prepare
 
 STORED = Path(__file__).parent / "stored"
 RUNS = sorted(path.parent for path in STORED.glob("*/*/settings.json"))
@@ -42,7 +43,8 @@ def test_a_stored_run_gives_the_scores_that_it_gave_then(tmp_path, run):
 def test_a_stored_checkpoint_is_continued(tmp_path):
     folder = shutil.copytree(STORED / "version-1/interrupted", tmp_path / "run")
     data = prepare(load_dataset(STORED / "version-1/complex"), tmp_path / "data")
-    train(data, folder, json.loads((folder / "job.json").read_text()))
+    settings = json.loads((folder / "job.json").read_text())["tiny"]
+    train_run("neural", settings, 0, data, {}, folder, device="cpu", threads=1)
     assert read_record(folder)["resumed_from_epoch"] == 2
 
 

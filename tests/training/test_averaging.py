@@ -5,7 +5,6 @@ import torch
 from kgcpipe.datasets.dataset import load_dataset
 from kgcpipe.graph.expand import read_edges
 from kgcpipe.models.network import TrainingGraph
-from kgcpipe.planning.plan import settings_for
 from kgcpipe.ranking.metrics import mrr
 from kgcpipe.ranking.ranks import rank_split
 from kgcpipe.runs.scorers import load_scorer
@@ -31,7 +30,7 @@ def test_the_average_lags_by_its_memory_and_forgets_its_start(steps_per_epoch):
 def test_the_result_is_the_average_with_its_own_statistics(toy_folder, device):
     job = job_of("compgcn", **SMALL, train={"averaging": 2, "entity_decay": 3, "batch_size": 8})
     graph = TrainingGraph(30, 3, read_edges(toy_folder / "edges.npz"))
-    trainer = Trainer(settings_for(job, 30, 150), graph, 0, device)
+    trainer = Trainer(job.settings(30, 150), graph, 0, device)
     for number, examples in enumerate(trainer.examples.shuffle(0, 0)):
         trainer.step(examples, number)
     last = copy_of(trainer.network)

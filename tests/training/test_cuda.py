@@ -4,7 +4,6 @@ import torch
 from kgcpipe.graph.expand import read_edges
 from kgcpipe.graph.operators import load_operator
 from kgcpipe.models.network import TrainingGraph
-from kgcpipe.planning.plan import settings_for
 from kgcpipe.training.step import Trainer
 from tests.toys import job_of
 
@@ -12,7 +11,7 @@ pytestmark = pytest.mark.cuda
 
 
 def trainer_of(folder, model, **changes):
-    settings = settings_for(job_of(model, **changes), 30, 150)
+    settings = job_of(model, **changes).settings(30, 150)
     operators = {motif: load_operator(folder, motif) for motif in settings.motifs}
     graph = TrainingGraph(30, 3, read_edges(folder / "edges.npz"), operators)
     trainer = Trainer(settings, graph, 0, torch.device("cuda"))

@@ -11,12 +11,12 @@ import pandas as pd
 import pytest
 
 from kgcpipe.errors import KgcError
-from kgcpipe.runs.folder import exclusive, publish_run, read_record
+from kgcpipe.runs.folder import exclusive, read_record
 from kgcpipe.runs.layout import CHECKPOINT
 from kgcpipe.training import checkpoint
 from kgcpipe.training.device import claim_card
 from kgcpipe.training.step import Trainer
-from tests.toys import job_of, prepare, random_dataset, train
+from tests.toys import job_of, prepare, publish, random_dataset, train
 
 JOBS = {
     "every-part": job_of(
@@ -143,7 +143,7 @@ def test_a_finished_training_is_not_repeated_before_it_is_published(
     (tmp_path / "a/model.safetensors").unlink()  # as Snakemake does with incomplete outputs
     monkeypatch.setattr(Trainer, "step", None)
     assert result(train(toy_folder, tmp_path / "a", JOBS["sampled"])) == expected
-    publish_run(tmp_path / "a", tmp_path / "b", model="complex", recipe="fast")
+    publish(tmp_path / "a", tmp_path / "b", "complex")
     assert not list(tmp_path.glob(f"*/{CHECKPOINT}"))
 
 
@@ -154,7 +154,7 @@ def test_a_full_disk_is_one_error_and_no_run(toy_folder, tmp_path, monkeypatch):
     monkeypatch.setattr(os, "fsync", full)
     with pytest.raises(KgcError, match="No space left"):
         train(toy_folder, tmp_path, JOBS["sampled"])
-    assert [path.name for path in tmp_path.iterdir() if path.name != ".lock"] == []
+    assert [path.name for path in tmp_path.iterdir() if path.name not in (".lock", ".begun")] == []
 
 
 def test_a_second_writer_waits(toy_folder, tmp_path, caplog):

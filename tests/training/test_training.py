@@ -12,10 +12,10 @@ from kgcpipe.datasets.dataset import load_dataset
 from kgcpipe.errors import KgcError
 from kgcpipe.graph.expand import expand
 from kgcpipe.models.network import TrainingGraph
+from kgcpipe.pipeline.evaluate import evaluate_run
 from kgcpipe.planning.variants import merge
 from kgcpipe.ranking.metrics import mrr
 from kgcpipe.ranking.ranks import rank_split
-from kgcpipe.runs.evaluate import evaluate_run
 from kgcpipe.runs.folder import read_record
 from kgcpipe.runs.scorers import load_scorer
 from kgcpipe.settings.neural import TrainSettings
@@ -105,7 +105,7 @@ def test_lack_of_memory_names_the_setting(toy_folder, tmp_path, monkeypatch):
 def test_mrr_seen_leaves_out_triples_with_an_entity_that_train_lacks(tmp_path):
     dataset = dataset_of([[0, 0, 1], [2, 0, 1]], [[1, 0, 2]], [[1, 0, 1], [3, 0, 0]], 4, 1)
     run = train(prepare(dataset, tmp_path / "data"), tmp_path / "run", job_of("frequency"))
-    evaluate_run(run, [1])
+    evaluate_run(run, run, [1], run)
     ranks = pd.read_parquet(run / "ranks.parquet").query("split == 'test'")
     assert ranks["rank"].tolist() == [1, 3, 1.5, 3.5]
     assert ranks["seen"].tolist() == [True, False, True, False]

@@ -4,6 +4,7 @@ from kgcpipe.jobs.process import job
 
 with job(snakemake.log[0], snakemake.threads) as threads:
     from kgcpipe.runs.evaluate import evaluate_run
+
     from kgcpipe.runs.layout import CHECKPOINT
 
     training = Path(snakemake.input[0]).parent

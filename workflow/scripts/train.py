@@ -3,8 +3,9 @@ from pathlib import Path
 from kgcpipe.jobs.process import job
 
 with job(snakemake.log[0], snakemake.threads) as threads:
-    from kgcpipe.jobs.needs import read_size
     from kgcpipe.training.run import train_run
+
+    from kgcpipe.jobs.needs import read_size
 
     dataset = Path(snakemake.input.summary).parent
     train_run(

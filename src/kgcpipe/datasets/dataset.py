@@ -73,7 +73,7 @@ def save_dataset(dataset: Dataset, folder: Path) -> None:
     }
     for name, table in tables.items():
         with atomic_path(folder / f"{name}.parquet") as partial:
-            table.to_parquet(partial, index=False)
+            table.to_parquet(partial, index=False, write_page_checksum=True)
 
 
 def load_dataset(folder: Path) -> Dataset:
@@ -109,6 +109,6 @@ def _ids(table: pd.DataFrame, vocabulary: Vocabulary) -> dict[str, Ids]:
 
 def _read(path: Path, **options: Any) -> pd.DataFrame:
     try:
-        return pd.read_parquet(path, **options)
+        return pd.read_parquet(path, page_checksum_verification=True, **options)
     except (OSError, ValueError) as error:
         raise KgcError(f"{path} is missing or damaged: {error}") from error

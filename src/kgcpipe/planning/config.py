@@ -14,26 +14,25 @@ from pydantic import (
     model_validator,
 )
 
-from kgcpipe.errors import KgcError
-from kgcpipe.planning.plan import FB15K_237, KINDS, SIZES, ModelSettings, Plan
+from kgcpipe.errors import KgcError, unknown
+from kgcpipe.kinds.needs import Holdout, TrainedModel
+from kgcpipe.kinds.registry import kind_named, registered_models
+from kgcpipe.planning.plan import SIZES, Plan
 from kgcpipe.planning.studies import Study, StudySettings, builtin_studies
 from kgcpipe.planning.variants import (
     RECIPES,
     STRUCTURE_KEYS,
-    Layer,
-    builtin_models,
+    Definition,
     layers,
     lineage,
-    merge,
 )
-from kgcpipe.settings.base import Name, Settings
+from kgcpipe.settings.base import Name, Settings, merge
 from kgcpipe.settings.cluster import ClusterSettings
 from kgcpipe.settings.datasets import DatasetSettings
 from kgcpipe.settings.motifs import MOTIFS
 from kgcpipe.settings.neural import Motifs, TrainSettings
 from kgcpipe.settings.predict import PredictSettings
-from kgcpipe.settings.rerank import RerankSettings
-from kgcpipe.settings.validation import unknown, validate
+from kgcpipe.settings.validation import validate
 
 DEFAULT_MODELS = (
     "frequency",
@@ -67,7 +66,7 @@ class Config(Settings):
     models: Annotated[list[str], Field(min_length=1), Listed, Distinct] = Field(
         default=list(DEFAULT_MODELS)
     )
-    variants: dict[Name, Layer] = Field(default_factory=dict)
+    variants: dict[Name, Definition] = Field(default_factory=dict)
     studies: dict[Name, StudySettings] = Field(default_factory=dict)
     seeds: Annotated[list[Seed], Field(min_length=1), Listed, Distinct] = Field(default=[0])
     recipe: Literal["fast", "paper"] = "fast"
@@ -103,7 +102,7 @@ class Config(Settings):
 
     @property
     def model_names(self) -> list[str]:
-        return list({**builtin_models(), **self.variants})
+        return list({**registered_models(), **self.variants})
 
     @property
     def study_names(self) -> list[str]:
@@ -123,37 +122,29 @@ class Config(Settings):
             self._studies[name] = chosen.resolve(name, self._row_plan)
         return self._studies[name]
 
-    def _row_plan(self, definition: Layer) -> Plan:
+    def _row_plan(self, definition: Definition) -> Plan:
         return self._plan([*lineage(str(definition["extends"]), self.variants), definition], ())
 
     def _resolve(self, model: str, as_base: bool = False) -> Plan:
         return self._plan(lineage(model, self.variants), ("variants", model), as_base)
 
-    def _plan(self, definitions: list[Layer], where: Where, as_base: bool = False) -> Plan:
+    def _plan(self, definitions: list[Definition], where: Where, as_base: bool = False) -> Plan:
         recipe = merge({"recipe": self.recipe}, *definitions)["recipe"]
         if recipe not in RECIPES:
             raise unknown(".".join([*where, "recipe"]), recipe, RECIPES)
-        sizes = (*SIZES, FB15K_237) if recipe == "paper" else SIZES
-        by_size = {size: self._settings(where, definitions, recipe, size) for size in sizes}
-        reranking = [each for each in by_size.values() if isinstance(each, RerankSettings)]
-        if as_base and reranking:
-            raise KgcError(f"'{where[-1]}' re-ranks other models, so it cannot be a base itself")
-        bases = dict.fromkeys(base for each in reranking for base in each.bases)
-        return Plan(recipe, by_size, {base: self._resolve(base, as_base=True) for base in bases})
-
-    def _settings(
-        self, where: Where, definitions: list[Layer], recipe: str, size: str
-    ) -> ModelSettings:
-        raw = merge(*(part for each in definitions for part in layers(each, recipe, size)))
-        kind = definitions[0].get("kind", "neural")
-        if kind == "neural":
-            overrides = self.train.model_dump(exclude_unset=True, exclude={"checkpoint_seconds"})
-            if isinstance(raw.get("train", {}), dict):  # validation refuses anything else
-                raw = merge(raw, {"train": overrides})
-            features = raw.get("features")
-            if isinstance(features, dict) and features.get("combine", "plain") != "plain":
-                raw = merge({"features": {"motifs": self.motifs}}, raw)
-        return validate(KINDS[kind], raw, where, STRUCTURE_KEYS)
+        kind = kind_named(definitions[0]["kind"])
+        train = self.train.model_dump(exclude_unset=True, exclude={"checkpoint_seconds"})
+        by_size = {}
+        for size in SIZES:
+            raw = merge(*(part for each in definitions for part in layers(each, recipe, size)))
+            raw = kind.configure(raw, {"train": train, "motifs": self.motifs})
+            by_size[size] = validate(kind.settings, raw, where, STRUCTURE_KEYS)
+        plan = Plan(kind, recipe, by_size)
+        if as_base and (plan.needs(TrainedModel) or plan.needs(Holdout)):
+            raise KgcError(f"'{where[-1]}' builds on other models, so it cannot be a base itself")
+        for base in dict.fromkeys(need.name for need in plan.needs(TrainedModel)):
+            self._resolve(base, as_base=True)
+        return plan
 
 
 def parse_config(raw: dict[str, Any]) -> Config:

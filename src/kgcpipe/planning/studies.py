@@ -12,11 +12,10 @@ from typing import Annotated, Any, NamedTuple, Self
 import yaml
 from pydantic import BeforeValidator, Field, model_validator
 
-from kgcpipe.errors import KgcError
+from kgcpipe.errors import KgcError, unknown
 from kgcpipe.planning.plan import Plan
-from kgcpipe.planning.variants import Layer, merge
-from kgcpipe.settings.base import Name, Settings
-from kgcpipe.settings.validation import unknown
+from kgcpipe.planning.variants import Definition
+from kgcpipe.settings.base import Name, Settings, merge
 
 MOST_ROWS = 500
 
@@ -34,7 +33,7 @@ def _dotted(grid: Any) -> Any:
     return flat
 
 
-def _nested(key: str, value: Any) -> Layer:
+def _nested(key: str, value: Any) -> Definition:
     outer, _, inner = key.partition(".")
     return {outer: _nested(inner, value) if inner else value}
 
@@ -43,14 +42,14 @@ def _text(value: Any) -> str:
     return value if isinstance(value, str) else json.dumps(value, default=str).replace('"', "")
 
 
-class Row(NamedTuple):
-    definition: Layer  # as it would stand under `variants`
+class GridPoint(NamedTuple):
+    definition: Definition  # as it would stand under `variants`
     values: dict[str, str]  # of the grid's keys that vary
 
 
 class StudySettings(Settings):
     extends: str | None = None
-    variants: dict[Name, Layer] = Field(default_factory=dict)
+    variants: dict[Name, Definition] = Field(default_factory=dict)
     grid: Annotated[
         dict[str, Annotated[list[Any], Field(min_length=1)]], BeforeValidator(_dotted)
     ] = Field(default_factory=dict)
@@ -65,7 +64,7 @@ class StudySettings(Settings):
             )
         return self
 
-    def rows(self) -> dict[str, Row]:
+    def rows(self) -> dict[str, GridPoint]:
         """Each named variant at each point of the grid, by label."""
         start = {"extends": self.extends} if self.extends else {}
         varying = [key for key, values in self.grid.items() if len(values) > 1]
@@ -76,10 +75,10 @@ class StudySettings(Settings):
                 values = {key: _text(point[key]) for key in varying}
                 label = " ".join([name, *(f"{key}={text}" for key, text in values.items())])
                 changes = (_nested(key, value) for key, value in point.items())
-                rows[label.strip()] = Row(merge(start, variant, *changes), values)
+                rows[label.strip()] = GridPoint(merge(start, variant, *changes), values)
         return rows
 
-    def resolve(self, name: str, plan_of: Callable[[Layer], Plan]) -> "Study":
+    def resolve(self, name: str, plan_of: Callable[[Definition], Plan]) -> "Study":
         rows, plans = self.rows(), {}
         for label, row in rows.items():
             try:
@@ -99,7 +98,7 @@ class Study:
     """A study whose rows are all valid models."""
 
     name: str
-    rows: dict[str, Row]
+    rows: dict[str, GridPoint]
     plans: dict[str, Plan]
     reference: str
 

@@ -1,33 +1,26 @@
 """From a model's name to its layers of settings, through `extends`, recipes and sizes."""
 
 from collections.abc import Iterator
-from functools import cache
-from importlib.resources import files
 from typing import Any
 
-import yaml
+from kgcpipe.errors import KgcError, unknown
+from kgcpipe.kinds.registry import registered_models
+from kgcpipe.planning.plan import SIZES
 
-from kgcpipe.errors import KgcError
-from kgcpipe.planning.plan import FB15K_237, SIZES
-from kgcpipe.settings.validation import unknown
-
-Layer = dict[str, Any]
+type Definition = dict[str, Any]
 
 RECIPES = ("fast", "paper")
 STRUCTURE_KEYS = ("extends", "recipe", "recipes", "by_size")
 
 
-@cache
-def builtin_models() -> dict[str, Layer]:
-    return yaml.safe_load(files(__package__).joinpath("builtin.yaml").read_text("utf-8"))
-
-
-def lineage(name: str, variants: dict[str, Layer], seen: tuple[str, ...] = ()) -> list[Layer]:
+def lineage(
+    name: str, variants: dict[str, Definition], seen: tuple[str, ...] = ()
+) -> list[Definition]:
     """The definitions that make up a model, oldest ancestor first.
 
     A variant with a built-in model's name adjusts that model, but not its built-in children.
     """
-    builtin = builtin_models()
+    builtin = registered_models()
     if name in seen:
         raise KgcError(f"Variants extend each other in a circle: {' → '.join([*seen, name])}")
     if name in variants:
@@ -43,11 +36,11 @@ def lineage(name: str, variants: dict[str, Layer], seen: tuple[str, ...] = ()) -
     return [*(lineage(own["extends"], {}) if "extends" in own else []), own]
 
 
-def layers(definition: Layer, recipe: str, size: str) -> Iterator[Layer]:
+def layers(definition: Definition, recipe: str, size: str) -> Iterator[Definition]:
     """The parts of one definition that apply, most general first."""
     yield {key: value for key, value in definition.items() if key not in STRUCTURE_KEYS}
     for key, chosen, valid in (
-        ("by_size", size, (*SIZES, FB15K_237)),
+        ("by_size", size, SIZES),
         ("recipes", recipe, RECIPES),
     ):
         choices = definition.get(key, {})
@@ -57,13 +50,3 @@ def layers(definition: Layer, recipe: str, size: str) -> Iterator[Layer]:
             raise unknown(f"key of {key}", name, valid)
         if chosen in choices:
             yield from layers(choices[chosen], recipe, size)
-
-
-def merge(*parts: Layer) -> Layer:
-    merged: Layer = {}
-    for part in parts:
-        for key, value in part.items():
-            # YAML reads a section whose entries are all commented out as null.
-            nested = isinstance(value, dict | None) and isinstance(merged.get(key), dict)
-            merged[key] = merge(merged[key], value or {}) if nested else value
-    return merged

@@ -1,63 +1,70 @@
 """Filtered ranks: the evaluation protocol, written once."""
 
+from collections.abc import Iterable, Iterator
+
 import numpy as np
 from numpy.typing import NDArray
 
-from kgcpipe.datasets.dataset import FILTERS, Dataset
-from kgcpipe.datasets.graph import Ids, both_directions
-from kgcpipe.errors import KgcError
+from kgcpipe.datasets.dataset import Dataset
+from kgcpipe.datasets.graph import Ids, Questions, both_directions
 from kgcpipe.ranking.answers import AnswerIndex
+from kgcpipe.ranking.batches import NotFiniteError as NotFiniteError
+from kgcpipe.ranking.batches import scored_batches
 from kgcpipe.ranking.scorer import Scorer, Scores
 
-Ranks = NDArray[np.float64]
-
-_BATCH_SCORES = 2**24
+type Ranks = NDArray[np.float64]
 
 
-class NotFiniteError(KgcError):
-    """A score or a loss is NaN or infinite."""
+def tie_ranks(rivals: Iterable[Scores], own: Iterable[float]) -> Ranks:
+    """The rank of each score among its row of rivals: on ties, the mean of best and worst.
+
+    NaN is neither above nor equal to any score, so it takes a rival out of the race.
+    """
+    # Row by row: a row stays in the cache, and NumPy counts along an axis many times slower.
+    counts = [
+        np.count_nonzero(row > score) + np.count_nonzero(row >= score)
+        for row, score in zip(rivals, own, strict=True)
+    ]
+    return 1 + np.array(counts) / 2
 
 
 def known_answers(dataset: Dataset, split: str) -> AnswerIndex:
-    triples = dataset.triples(*FILTERS[split])
-    return AnswerIndex(triples, dataset.num_entities, dataset.num_relations)
+    return AnswerIndex(dataset.questions(split).known, dataset.num_entities, dataset.num_relations)
 
 
 def rank_split(scorer: Scorer, dataset: Dataset, split: str) -> Ranks:
-    """The rank of each triple's tail, then of each triple's head."""
-    queries = both_directions(getattr(dataset, split), dataset.num_relations)
-    return filtered_ranks(scorer, queries, known_answers(dataset, split))
+    return rank_questions(scorer, dataset.questions(split))
+
+
+def directed(questions: Questions) -> tuple[Ids, AnswerIndex]:
+    """A query for each triple's tail, then for each triple's head; and their filter."""
+    graph = questions.graph
+    known = AnswerIndex(questions.known, graph.num_entities, graph.num_relations)
+    return both_directions(questions.triples, graph.num_relations), known
+
+
+def rank_questions(scorer: Scorer, questions: Questions) -> Ranks:
+    return filtered_ranks(scorer, *directed(questions))
 
 
 def filtered_ranks(scorer: Scorer, queries: Ids, known: AnswerIndex) -> Ranks:
-    """Rank each (entity, relation, answer) among all entities but the other known answers.
-
-    A query with several answers is scored once. Ties take the mean of the best and worst rank.
-    """
-    distinct, which = np.unique(queries[:, 1] << 32 | queries[:, 0], return_inverse=True)
-    order = np.argsort(which, kind="stable")
-    sorted_which = which[order]
+    """Rank each (entity, direction, answer) among all entities but the other known answers."""
     ranks = np.empty(len(queries))
-    step = max(1, _BATCH_SCORES // known.num_entities)
-    for start in range(0, len(distinct), step):
-        relations, entities = np.divmod(distinct[start : start + step], 1 << 32)
-        scores = scorer.scores(entities, relations)
-        if np.isnan(scores.max()):
-            raise NotFiniteError("The model gave a NaN score, which has no rank")
-        asked = order[slice(*np.searchsorted(sorted_which, [start, start + step]))]
-        rows, answers = which[asked] - start, queries[asked, 2]
-        targets = scores[rows, answers]
-        # NaN is neither above nor equal to any score, so it takes an entity out of the race.
-        scores[known.lookup(entities, relations)] = np.nan
-        ranks[asked] = _ranks(scores, rows, answers, targets)
+    for members, rivals, own, repeated in _races(scorer, queries, known):
+        ranks[members] = tie_ranks(rivals, own) - repeated / 2
     return ranks
 
 
-def _ranks(scores: Scores, rows: Ids, answers: Ids, targets: Scores) -> Ranks:
-    own = ~np.isnan(scores[rows, answers])  # an answer that is not known ties with itself
-    # Row by row: a row stays in the cache, and NumPy counts along an axis many times slower.
-    rivals = [
-        np.count_nonzero(scores[row] > target) + np.count_nonzero(scores[row] >= target)
-        for row, target in zip(rows.tolist(), targets, strict=True)
-    ]
-    return 1 + (np.array(rivals) - own) / 2
+def _races(
+    scorer: Scorer, queries: Ids, known: AnswerIndex
+) -> Iterator[tuple[Ids, list[Scores], Scores, NDArray[np.bool_]]]:
+    """For each batch: its rows of `queries`, their rivals' scores and their own.
+
+    An answer that is not known stays among its rivals, and the last array marks those.
+    """
+    for batch in scored_batches(scorer, queries, known.num_entities):
+        places = batch.rows, queries[batch.members, 2]
+        own = batch.scores[places]
+        batch.scores[known.lookup(*batch.queries.T)] = np.nan
+        rivals = [batch.scores[row] for row in batch.rows.tolist()]
+        yield batch.members, rivals, own, ~np.isnan(batch.scores[places])

@@ -7,9 +7,11 @@ import numpy as np
 import torch
 
 from kgcpipe.datasets.dataset import load_dataset
-from kgcpipe.datasets.graph import Ids
+from kgcpipe.datasets.graph import Graph, Ids
 from kgcpipe.evidence.adjacency import build_adjacency
 from kgcpipe.evidence.rules import RULES_FILE, read_rules
+from kgcpipe.kinds.kind import Model
+from kgcpipe.kinds.run import Run
 from kgcpipe.ranking.scorer import Scorer, Scores
 from kgcpipe.reranking.bases import Base, MeanOfBases, base_folders
 from kgcpipe.reranking.examples import pad
@@ -62,3 +64,11 @@ def load_scorer(folder: Path) -> Scorer:
         ranker = Ranker(len(record["features"]), graph.num_relations, settings.ranker)
     ranker.load_state_dict({name: torch.from_numpy(x) for name, x in read_tensors(folder).items()})
     return RerankScorer(Describer(graph, read_rules(folder / RULES_FILE), bases, settings), ranker)
+
+
+class RerankModel(Model):
+    def __init__(self, run: Run) -> None:
+        self._folder = run.folder
+
+    def on(self, graph: Graph) -> Scorer:
+        return load_scorer(self._folder)

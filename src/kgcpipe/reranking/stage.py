@@ -13,12 +13,12 @@ from kgcpipe.datasets.graph import Ids
 from kgcpipe.evidence.adjacency import build_adjacency
 from kgcpipe.evidence.rules import RULES_FILE, mining_seconds, read_rules
 from kgcpipe.files import copy_file
+from kgcpipe.kinds.kind import Fitted, Task
 from kgcpipe.reranking.bases import Base, base_folders
 from kgcpipe.reranking.examples import Examples, collect_examples, distinct_queries
 from kgcpipe.reranking.features import Describer
 from kgcpipe.reranking.fit import fit_ranker
-from kgcpipe.runs.folder import exclusive, training_seconds, write_run
-from kgcpipe.runs.layout import RUN_FILES
+from kgcpipe.runs.folder import copy_run, training_seconds
 from kgcpipe.settings.rerank import RerankSettings
 from kgcpipe.training.device import prepare_cpu
 
@@ -31,7 +31,7 @@ MOST_QUERIES = 40_000  # of valid that `fit_on: valid` learns from
 class Sources(NamedTuple):
     """A dataset folder, and what was fitted on its train split."""
 
-    dataset: Path
+    dataset: Path | None
     rules: Path
     bases: list[Path]
 
@@ -46,18 +46,18 @@ class Sources(NamedTuple):
         return sum(map(training_seconds, self.bases)) + mining_seconds(self.rules)
 
 
-def fit_run(
-    settings: RerankSettings,
-    seed: int,
-    whole: Sources,
-    holdout: Sources | None,
-    folder: Path,
-    threads: int | None = None,
-) -> None:
-    """`holdout` is None for `fit_on: valid`."""
+def fit_reranker(task: Task[RerankSettings]) -> Fitted:
+    settings, seed, folder = task.settings, task.seed, task.folder
+
+    def sources(part: str) -> Sources:
+        bases = [task.inputs[f"{part}.base{number}"] for number in range(len(settings.bases))]
+        return Sources(task.inputs.get(part), task.inputs[f"{part}.paths"], bases)
+
+    whole, holdout = sources("whole"), sources("holdout") if "holdout" in task.inputs else None
     started, rng = time.monotonic(), np.random.default_rng(seed)
-    prepare_cpu(threads)
-    dataset = load_dataset(whole.dataset)
+    prepare_cpu(task.compute.threads)
+    asked = task.valid.triples
+    dataset = Dataset(task.graph.vocabulary, task.graph.triples, asked, asked[:0], task.attributes)
     (describer,) = whole.describers(dataset, [dataset.train], settings)
     queries = distinct_queries(dataset.valid, dataset.num_relations)
     order = rng.permutation(len(queries))
@@ -77,16 +77,12 @@ def fit_run(
         fitted["note"] = "Re-ranking does not beat its base on valid, so the base's order is kept."
         log.warning(fitted["note"])
 
-    with exclusive(folder):
-        copy_file(whole.rules, folder / RULES_FILE)
-        for source, target in zip(whole.bases, base_folders(folder, len(whole.bases)), strict=True):
-            for name in RUN_FILES:
-                copy_file(source / name, target / name)
-        seconds = (
-            time.monotonic() - started + whole.seconds() + (holdout.seconds() if holdout else 0)
-        )
-        fitted |= {"fitted_on": settings.fit_on, "train_seconds": round(seconds, 3)}
-        write_run(folder, dataset, kind="rerank", settings=settings, seed=seed, **fitted)
+    copy_file(whole.rules, folder / RULES_FILE)
+    for source, target in zip(whole.bases, base_folders(folder, len(whole.bases)), strict=True):
+        copy_run(source, target)
+    seconds = time.monotonic() - started + whole.seconds() + (holdout.seconds() if holdout else 0)
+    fitted |= {"fitted_on": settings.fit_on, "train_seconds": round(seconds, 3)}
+    return Fitted(fitted.pop("tensors"), fitted.pop("history"), fitted)
 
 
 def _held_out_examples(

@@ -1,8 +1,9 @@
-"""Write, read and publish a run folder. Nothing in it is a pickle."""
+"""Write, read and copy a run folder. Nothing in it is a pickle."""
 
 import json
 import logging
-from collections.abc import Iterator
+import shutil
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from importlib.metadata import version
 from pathlib import Path
@@ -12,14 +13,20 @@ import numpy as np
 import pandas as pd
 import safetensors.numpy
 from filelock import FileLock, Timeout
-from pydantic import BaseModel
 from safetensors import SafetensorError
 
 from kgcpipe import __version__
 from kgcpipe.datasets.dataset import Dataset, save_dataset
 from kgcpipe.errors import KgcError
-from kgcpipe.files import atomic_path, copy_file, write_json
-from kgcpipe.runs.layout import CHECKPOINT, FORMAT_VERSION, RECORD, RUN_FILES
+from kgcpipe.files import atomic_path, checksum, copy_file, write_json
+from kgcpipe.runs.layout import (
+    CHECKPOINT,
+    EVALUATION_FILES,
+    FORMAT_VERSION,
+    RECORD,
+    RUN_FILES,
+    WEIGHTS,
+)
 
 Tensors = dict[str, np.ndarray]
 
@@ -31,13 +38,15 @@ HISTORY_COLUMNS = ("epoch", "seconds", "loss", "valid_mrr")
 @contextmanager
 def exclusive(folder: Path) -> Iterator[None]:
     """Be the only process that writes this run. The lock dies with its process."""
-    folder.mkdir(parents=True, exist_ok=True)
     lock = FileLock(folder / ".lock")
     try:
+        folder.mkdir(parents=True, exist_ok=True)
         held = lock.acquire(blocking=False)
     except Timeout:
         log.warning("Another process is writing %s; waiting for it", folder)
         held = lock.acquire()
+    except OSError as error:
+        raise KgcError(f"Cannot write {folder}: {error.strerror}") from error
     with held:
         for abandoned in folder.glob(".partial-*"):
             abandoned.unlink()
@@ -47,33 +56,26 @@ def exclusive(folder: Path) -> Iterator[None]:
 def write_run(
     folder: Path,
     dataset: Dataset,
-    *,
-    kind: str,
-    settings: BaseModel | dict[str, Any],
-    seed: int,
     tensors: Tensors,
     history: list[dict[str, Any]],
-    **facts: Any,
+    record: dict[str, Any],
 ) -> None:
     (folder / RECORD).unlink(missing_ok=True)
     save_dataset(dataset, folder)
-    write_tensors(folder / "model.safetensors", tensors)
+    write_tensors(folder / WEIGHTS, tensors)
     with atomic_path(folder / "history.csv") as partial:
         pd.DataFrame(history, columns=None if history else HISTORY_COLUMNS).to_csv(
             partial, index=False
         )
-    record = {
+    weights = sorted(path for path in folder.glob("[!.]*.safetensors") if path.name != CHECKPOINT)
+    versions = {"kgcpipe": __version__, "torch": version("torch"), "numpy": np.__version__}
+    own = {
         "format_version": FORMAT_VERSION,
-        "kind": kind,
-        "seed": seed,
         "entities": dataset.num_entities,
         "relations": dataset.num_relations,
-        "fitted_on": "train",
-        **facts,
-        "settings": settings if isinstance(settings, dict) else settings.model_dump(mode="json"),
-        "versions": {"kgcpipe": __version__, "torch": version("torch"), "numpy": np.__version__},
+        "checksums": {path.name: checksum(path) for path in weights},
     }
-    write_json(folder / RECORD, record)
+    write_json(folder / RECORD, own | {"versions": versions} | record | own)
 
 
 def write_tensors(path: Path, tensors: Tensors, metadata: dict[str, str] | None = None) -> None:
@@ -84,9 +86,9 @@ def write_tensors(path: Path, tensors: Tensors, metadata: dict[str, str] | None 
 
 
 def check_format(version: object, path: Path) -> None:
-    if version != FORMAT_VERSION:
+    if version not in range(1, FORMAT_VERSION + 1):
         raise KgcError(
-            f"{path} has format version {version}, and kgcpipe {__version__} reads version "
+            f"{path} has format version {version}, and kgcpipe {__version__} reads up to "
             f"{FORMAT_VERSION}. Upgrade kgcpipe to open it."
         )
 
@@ -113,7 +115,7 @@ def training_seconds(folder: Path) -> float:
 
 def read_tensors(folder: Path, prefixes: tuple[str, ...] = ("",)) -> Tensors:
     """The model's tensors whose names start with one of `prefixes`."""
-    path = folder / "model.safetensors"
+    path = folder / WEIGHTS
     try:
         with safetensors.safe_open(path, "numpy") as file:
             names = file.keys()
@@ -122,17 +124,26 @@ def read_tensors(folder: Path, prefixes: tuple[str, ...] = ("",)) -> Tensors:
         raise KgcError(f"{path} is missing or damaged: {error}") from error
 
 
-def publish_run(training_folder: Path, run_folder: Path, *, model: str, recipe: str) -> None:
-    """Copy a training under a model's name.
+def verify_weights(folder: Path, record: dict[str, Any]) -> None:
+    """safetensors checks only a file's header. Format version 1 has no checksums."""
+    for name, expected in record.get("checksums", {}).items():
+        path = folder / Path(name).name
+        if checksum(path) != expected:
+            raise KgcError(f"{path} is damaged: it is not what training wrote. Copy it again.")
+
+
+def copy_run(source: Path, target: Path, replaced: Mapping[str, Path] = {}, **entries: Any) -> None:
+    """Copy a run, with some files taken from elsewhere and further entries in its record.
 
     Hard links would share modification times, which Snakemake reads as changes.
     """
-    record = read_record(training_folder)
-    (run_folder / RECORD).unlink(missing_ok=True)
-    for source in sorted(training_folder.rglob("*")):
-        relative = source.relative_to(training_folder)
-        private = source.name.startswith(".") or str(relative) in (RECORD, CHECKPOINT)
-        if source.is_file() and not private:
-            copy_file(source, run_folder / relative)
-    write_json(run_folder / RECORD, {"model": model, "recipe": recipe} | record)
-    (training_folder / CHECKPOINT).unlink(missing_ok=True)
+    record = read_record(source)
+    left_out = shutil.ignore_patterns(".*", "cache-*", CHECKPOINT, *EVALUATION_FILES)
+    (target / RECORD).unlink(missing_ok=True)
+    for parent, folders, files in source.walk():
+        ignored = left_out(parent, folders + files)
+        folders[:] = set(folders) - ignored
+        for name in ((parent / file).relative_to(source) for file in set(files) - ignored):
+            if str(name) != RECORD:
+                copy_file(replaced.get(str(name), source / name), target / name)
+    write_json(target / RECORD, entries | record | entries)

@@ -1,8 +1,11 @@
 """The files of a run folder."""
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
-RECORD = "settings.json"
-# The record is written last: a folder that has it is whole.
-RUN_FILES = ("model.safetensors", "history.csv", "entities.parquet", "triples.parquet", RECORD)
+RECORD = "settings.json"  # written last: a folder that has it is whole
+WEIGHTS = "model.safetensors"
 CHECKPOINT = "checkpoint.safetensors"
+# Every format version has these.
+RUN_FILES = (WEIGHTS, "history.csv", "entities.parquet", "triples.parquet", RECORD)
+DATASET_FILES = ("triples.parquet", "entities.parquet", "relations.parquet", "facts.parquet")
+EVALUATION_FILES = ("ranks.parquet", "metrics.json")

@@ -1,6 +1,6 @@
 """The base of all settings."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, StringConstraints
 
@@ -14,3 +14,20 @@ class Settings(BaseModel):
     model_config = ConfigDict(
         extra="forbid", frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True
     )
+
+
+class ModelSettings(Settings):
+    """The base of a kind's settings."""
+
+    kind: str = ""
+
+
+def merge(*parts: dict[str, Any]) -> dict[str, Any]:
+    """Nested settings, of which the later parts' win."""
+    merged: dict[str, Any] = {}
+    for part in parts:
+        for key, value in part.items():
+            # YAML reads a section whose entries are all commented out as null.
+            nested = isinstance(value, dict | None) and isinstance(merged.get(key), dict)
+            merged[key] = merge(merged[key], value or {}) if nested else value
+    return merged

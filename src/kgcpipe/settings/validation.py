@@ -6,11 +6,7 @@ from typing import Any, get_args, get_origin
 
 from pydantic import BaseModel, ValidationError
 
-from kgcpipe.errors import KgcError, nearest
-
-
-def unknown(what: str, name: object, valid: Iterable[str]) -> KgcError:
-    return KgcError(f"Unknown {what} '{name}'; did you mean '{nearest(str(name), valid)[0]}'?")
+from kgcpipe.errors import KgcError, did_you_mean, unknown
 
 
 def validate[Model: BaseModel](
@@ -27,8 +23,7 @@ def validate[Model: BaseModel](
     name = ".".join([*where, *path])
     if first["type"] == "extra_forbidden":
         valid = [*keys, *(other_keys if len(path) == 1 else ())]
-        guess = nearest(path[-1], valid)[0]
-        raise KgcError(f"Unknown setting '{name}'; did you mean '{guess}'?")
+        raise KgcError(f"Unknown setting '{name}'{did_you_mean(path[-1], valid)}")
     alternatives = [fault for fault in faults if _follow(model, fault["loc"])[0] == path]
     if len(alternatives) == 1 and first["type"] == "literal_error":
         valid = re.findall(r"'([^']*)'", first["ctx"]["expected"])

@@ -1,8 +1,5 @@
-# The built-in models. A definition applies in this order: what it `extends`, its own keys,
+# The built-in neural models. A definition applies in this order: what it `extends`, its own keys,
 # `by_size` for the graph's size class, then the chosen entry of `recipes` in the same way.
-
-frequency:
-  kind: frequency
 
 complex: # Chen et al. 2021: ComplEx with N3 and relation prediction. dim is twice the rank.
   init_scale: 0.001
@@ -13,7 +10,7 @@ complex: # Chen et al. 2021: ComplEx with N3 and relation prediction. dim is twi
       dim: 2000
       train: {epochs: 200, patience: 200, batch_size: 100, n3: 0.1, relation_prediction: 0.05}
       by_size:
-        fb15k-237:
+        dense: # as published for FB15k-237
           train: {batch_size: 1000, n3: 0.05, relation_prediction: 4}
     fast:
       by_size:
@@ -124,7 +121,7 @@ clgat:
       contrast: {scale: 0.00001}
       train: {epochs: 1000, patience: 50, batch_size: 256, learning_rate: 0.0005}
       by_size:
-        fb15k-237:
+        dense: # as published for FB15k-237
           encoder: {heads: 2}
           decoder: {kernel: 9, permutations: 1, feature_dropout: 0.5, hidden_dropout: 0.5}
           train: {batch_size: 1024, learning_rate: 0.001}
@@ -188,10 +185,3 @@ transe:
 rotate:
   extends: transe
   decoder: {name: rotate}
-
-rerank:
-  kind: rerank
-
-rerank-valid:
-  extends: rerank
-  fit_on: valid

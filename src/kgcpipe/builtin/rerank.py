@@ -1,0 +1,44 @@
+"""A ranker over the candidates of other models and of the graph's paths."""
+
+from __future__ import annotations
+
+__lazy_modules__ = ["kgcpipe.kinds.run", "kgcpipe.reranking.scorer", "kgcpipe.reranking.stage"]
+
+from collections.abc import Mapping
+from typing import Any
+
+from kgcpipe.kinds.kind import Fitted, GraphSize, Kind, Model, Resources, Task
+from kgcpipe.kinds.needs import Holdout, Need, PathStatistics, TrainedModel
+from kgcpipe.kinds.run import Run
+from kgcpipe.reranking.scorer import RerankModel
+from kgcpipe.reranking.stage import fit_reranker
+from kgcpipe.settings.rerank import RerankSettings
+
+
+class Rerank(Kind[RerankSettings]):
+    settings = RerankSettings
+
+    def models(self) -> dict[str, dict[str, Any]]:
+        return {"rerank": {}, "rerank-valid": {"extends": "rerank", "fit_on": "valid"}}
+
+    def needs(self, settings: RerankSettings) -> Mapping[str, Need]:
+        """Path statistics and bases of the whole graph, and the same of a hold-out."""
+        needs: dict[str, Need] = {}
+        graphs: dict[str, Holdout | None] = {"whole": None}
+        if settings.fit_on == "train":
+            needs["holdout"] = graphs["holdout"] = Holdout(settings.holdout)
+        for part, on in graphs.items():
+            needs[f"{part}.paths"] = PathStatistics(settings.paths, on)
+            for number, base in enumerate(settings.bases):
+                needs[f"{part}.base{number}"] = TrainedModel(base, on)
+        return needs
+
+    def resources(self, settings: RerankSettings, size: GraphSize) -> Resources:
+        megabytes = 3000 + size.entities // 50 + min(size.triples // 40, 5000)
+        return Resources(megabytes, 30 + size.triples // 10_000)
+
+    def fit(self, task: Task[RerankSettings]) -> Fitted:
+        return fit_reranker(task)
+
+    def load(self, run: Run) -> Model:
+        return RerankModel(run)

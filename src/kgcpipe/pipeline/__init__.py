@@ -1,0 +1,1 @@
+"""The stages as plain functions, and which of them each result needs."""

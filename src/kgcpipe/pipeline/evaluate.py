@@ -1,0 +1,61 @@
+"""The evaluation stage: a training's ranks and metrics."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from kgcpipe.datasets.dataset import Dataset, load_dataset
+from kgcpipe.files import atomic_path, write_json
+from kgcpipe.kinds.run import Run
+from kgcpipe.machine import limited_threads
+from kgcpipe.ranking.metrics import mrr, summarise
+from kgcpipe.ranking.ranks import rank_questions
+from kgcpipe.ranking.scorer import Scorer
+from kgcpipe.runs.folder import training_seconds
+from kgcpipe.runs.layout import CHECKPOINT
+
+
+def evaluate_run(
+    training: Path, dataset_folder: Path, hits: list[int], folder: Path, threads: int | None = None
+) -> None:
+    """Write ranks.parquet and metrics.json. The test triples are the dataset's present ones."""
+    run, dataset = Run(training), load_dataset(dataset_folder)
+    model = run.model  # loads the libraries whose threads are limited next
+    with limited_threads(threads):
+        scorer = model.on(dataset.graph("train"))
+        valid, test = (_rank_table(scorer, dataset, split) for split in ("valid", "test"))
+    with atomic_path(folder / "ranks.parquet") as partial:
+        pd.concat([valid, test]).to_parquet(partial, index=False)
+
+    ranks, seen = test["rank"].to_numpy(), test["seen"].to_numpy()
+    metrics = {
+        **{key: run.record.get(key) for key in ("model", "recipe", "seed", "fitted_on")},
+        **summarise(ranks, hits),
+        "mrr_seen": mrr(ranks[seen]) if seen.any() else None,
+        "valid_mrr": mrr(valid["rank"].to_numpy()),
+        "epochs": len(run.history),
+        "best_epoch": run.record.get("best_epoch", 0),
+        "train_seconds": training_seconds(training),
+        "resumed_from_epoch": run.record.get("resumed_from_epoch", 0),
+    }
+    write_json(folder / "metrics.json", metrics)
+    (training / CHECKPOINT).unlink(missing_ok=True)
+
+
+def _rank_table(scorer: Scorer, dataset: Dataset, split: str) -> pd.DataFrame:
+    questions = dataset.questions(split)
+    in_train = np.zeros(dataset.num_entities, bool)
+    in_train[dataset.train[:, [0, 2]]] = True
+    heads, relations, tails = np.tile(questions.triples, (2, 1)).T
+    return pd.DataFrame(
+        {
+            "split": split,
+            "head": dataset.entities[heads],
+            "relation": dataset.relations[relations],
+            "tail": dataset.entities[tails],
+            "direction": np.repeat(["tail", "head"], len(questions.triples)),
+            "rank": rank_questions(scorer, questions),
+            "seen": in_train[heads] & in_train[tails],
+        }
+    )

@@ -1,0 +1,79 @@
+"""The training stage: from a dataset and settings to a run folder, for every kind."""
+
+import hashlib
+import logging
+import time
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from kgcpipe.datasets.dataset import Dataset, load_dataset
+from kgcpipe.datasets.graph import Attributes
+from kgcpipe.datasets.split import require_split
+from kgcpipe.files import digest
+from kgcpipe.kinds.kind import Compute, Task
+from kgcpipe.kinds.registry import kind_named
+from kgcpipe.pipeline.upgrade import adopt_released_training
+from kgcpipe.runs.folder import exclusive, write_run
+
+log = logging.getLogger(__name__)
+
+
+def train_run(
+    kind: str,
+    settings: dict[str, Any],
+    seed: int,
+    dataset_folder: Path,
+    inputs: dict[str, Path],
+    folder: Path,
+    title: str = "model",
+    device: str = "auto",
+    checkpoint_seconds: float = 120,
+    threads: int | None = None,
+) -> None:
+    """Train, or continue from the checkpoint in `folder`.
+
+    The last checkpoint stays until the run is evaluated. If the workflow dies before it learns
+    of this job's success and asks again, the run is written from there without training.
+    """
+    chosen, dataset = kind_named(kind), load_dataset(dataset_folder)
+    require_split(dataset)
+    parsed = chosen.settings.model_validate(settings)
+    task = Task(
+        parsed,
+        seed,
+        dataset.graph("train"),
+        dataset.questions("valid"),
+        _visible_attributes(dataset, chosen.reads),
+        inputs,
+        folder,
+        digest([chosen.identify(parsed) | {"kind": kind}, seed, _data_digest(dataset)]),
+        Compute(device, threads, checkpoint_seconds),
+        title,
+    )
+    with exclusive(folder):
+        if adopt_released_training(chosen, task):
+            return
+        started = time.monotonic()
+        fitted = chosen.fit(task)
+        record = {"kind": kind, "seed": seed, "fitted_on": "train", **fitted.facts}
+        if not fitted.history:
+            record.setdefault("train_seconds", round(time.monotonic() - started, 3))
+        record["settings"] = parsed.model_dump(mode="json")
+        write_run(folder, dataset, fitted.tensors, fitted.history, record)
+
+
+def _visible_attributes(dataset: Dataset, reads: tuple[str, ...]) -> Attributes:
+    """Only what the training's address covers, so that no other attribute can change it."""
+    entities, relations = dataset.attributes.entities, dataset.attributes.relations
+    plain = Attributes.plain(dataset.vocabulary)
+    entities = plain.entities.assign(**entities.filter(reads))
+    return replace(plain, entities=entities, relations=relations[["target"]])
+
+
+def _data_digest(dataset: Dataset) -> list[Any]:
+    splits = [hashlib.sha256(ids.tobytes()).hexdigest() for ids in (dataset.train, dataset.valid)]
+    others = np.flatnonzero(~dataset.attributes.target).tolist()
+    return [dataset.num_entities, dataset.num_relations, *splits, *others]
