@@ -85,7 +85,7 @@ def test_a_run_loads_from_anywhere_and_names_a_damaged_file(run, chains, tmp_pat
     assert len(links) == 150
 
     (copy / RULES_FILE).write_bytes(b"cut off")
-    with pytest.raises(KgcError, match="path statistics"):
+    with pytest.raises(KgcError, match=r"paths\.safetensors is damaged"):
         load_scorer(copy)
 
 
