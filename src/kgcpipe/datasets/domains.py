@@ -1,0 +1,119 @@
+"""Which entities fit each end of a relation: by their types, or else by their roles."""
+
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import csr_array
+
+from kgcpipe.datasets.counts import Mask, TripleIndex
+from kgcpipe.datasets.graph import Attributes, Graph, Ids
+
+SEVERAL = 3  # fewer entities or triples may be mistakes
+CACHE_BYTES = 1 << 27
+
+
+class Domain(NamedTuple):
+    allowed: Mask  # over the entities
+    types: Ids  # the commonest first
+
+
+class Domains:
+    """An entity's roles are the directions that it answers, such as head of `treats`."""
+
+    def __init__(self, graph: Graph, attributes: Attributes) -> None:
+        self._index = TripleIndex(graph)
+        listed = attributes.entities.get("types", pd.Series([], dtype=object))
+        types = listed.reset_index(drop=True).explode().dropna()
+        codes, self._names = pd.factorize(types, sort=True)
+        places, shape = (types.index, codes), (graph.num_entities, len(self._names))
+        self._types = _Classes(csr_array((np.ones(len(codes), np.int64), places), shape))
+        self._roles = _Classes(self._index.roles.T.tocsr())
+        self._domain = lru_cache(CACHE_BYTES // max(graph.num_entities, 1))(self._find)
+
+    def allowed(self, direction: int) -> Mask:
+        """Who may answer: d < R asks for the tails of d, and R + r for the heads of r."""
+        return self._domain(int(direction)).allowed
+
+    def fits(self, triples: Ids) -> Mask:
+        """Whether both ends are allowed, and the relation joins their types with each other."""
+        fits = np.empty(len(triples), bool)
+        for relation, rows in pd.Series(triples[:, 1]).groupby(triples[:, 1]).indices.items():
+            heads, _, tails = triples[rows].T
+            fits[rows] = self.allowed(self._index.flipped(relation))[heads]
+            fits[rows] &= self.allowed(relation)[tails] & self._paired(relation, heads, tails)
+        return fits
+
+    def describe(self, relation: int) -> tuple[list[str], list[str]]:
+        """The types of the heads and of the tails, the commonest first. Empty without types."""
+        heads, tails = self._ends(int(relation))
+        return self._names[heads].tolist(), self._names[tails].tolist()
+
+    def _ends(self, relation: int) -> tuple[Ids, Ids]:
+        return self._domain(self._index.flipped(relation)).types, self._domain(relation).types
+
+    def _find(self, direction: int) -> Domain:
+        row = self._index.roles[[direction]]
+        answers, counts = row.indices, row.data
+        allowed, types = self._types.like(answers, counts)
+        by_role = ~self._types.classified if len(types) else np.ones_like(allowed)
+        if by_role.any():
+            alike = self._roles.like(answers, counts, without=direction).allowed
+            alike[answers] = True
+            allowed[by_role] = alike[by_role]
+        allowed[answers[counts >= SEVERAL]] = True  # more likely its type is wrong than its triples
+        allowed |= not len(answers)
+        allowed.flags.writeable = False
+        return Domain(allowed, types)
+
+    def _paired(self, relation: int, heads: Ids, tails: Ids) -> Mask:
+        """Diseases may be subclasses of diseases and symptoms of symptoms, but not across."""
+        of_heads, of_tails = self._ends(relation)
+        if min(len(of_heads), len(of_tails)) < 2:
+            return np.ones(len(heads), bool)
+        left, right = self._types.members[:, of_heads], self._types.members[:, of_tails]
+        known = self._index.of(relation)
+        seen = (left[known[:, 0]].T @ right[known[:, 2]]).toarray()
+        expected = np.outer(seen.sum(axis=1), seen.sum(axis=0)) / max(seen.sum(), 1)
+        joined = (left[heads] @ csr_array(~_shunned(seen, expected))).multiply(right[tails])
+        undecided = (left[heads].sum(axis=1) == 0) | (right[tails].sum(axis=1) == 0)
+        return undecided | (joined.sum(axis=1) > 0)
+
+
+class _Classes:
+    """Types or roles, of which an entity may have several."""
+
+    def __init__(self, members: csr_array) -> None:
+        self.members = members.sign()  # [entities, classes]
+        self.sizes = self.members.sum(axis=0)
+        self.classified = np.diff(members.indptr) > 0
+
+    def like(self, answers: Ids, counts: Ids, without: int = -1) -> Domain:
+        """The entities like these answers, which occur in `counts` triples each."""
+        known = self.classified[answers]
+        answers, counts = answers[known], counts[known]
+        rows, classes = self.members[answers].tocoo().coords
+
+        def attested(chosen: np.ndarray) -> tuple[Mask, Ids]:
+            entities = np.bincount(classes[chosen], minlength=len(self.sizes))
+            triples = np.bincount(classes[chosen], counts[rows[chosen]], len(self.sizes))
+            main = (4 * entities > len(answers)) & (4 * triples > counts.sum())
+            minor = (50 * entities >= len(answers)) | (10 * entities >= self.sizes)
+            return main | (minor & (entities >= SEVERAL)), entities
+
+        # An answer speaks only for its narrowest class, or "thing" would open the relation to all.
+        common, seen = attested(classes != without)
+        order = np.lexsort((self.sizes[classes], rows))
+        order = order[common[classes[order]]]
+        chosen, votes = attested(order[np.unique(rows[order], return_index=True)[1]])
+        allowed = self.members @ chosen > 0
+        expected = allowed @ self.members * (len(answers) / max(allowed.sum(), 1))
+        shunned = _shunned(seen, expected) & (np.arange(len(seen)) != without)
+        allowed &= self.members @ shunned == 0
+        return Domain(allowed, np.flatnonzero(chosen)[np.argsort(-votes[chosen], kind="stable")])
+
+
+def _shunned(seen: np.ndarray, expected: np.ndarray) -> Mask:
+    """Whether a count is so far under what was expected that it can only be strays."""
+    return (expected >= 5) & (10 * seen <= expected)

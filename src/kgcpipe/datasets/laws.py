@@ -1,0 +1,94 @@
+"""What holds of each relation, as found from the data and overruled by the config."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+from scipy.special import pdtr
+
+from kgcpipe.datasets.counts import TripleIndex
+from kgcpipe.datasets.domains import Domains
+from kgcpipe.datasets.graph import Attributes, Graph
+from kgcpipe.datasets.hierarchies import find_hierarchies, find_inheritance
+from kgcpipe.datasets.pairs import MOSTLY, overlaps
+from kgcpipe.settings.measuring import RelationLogic
+
+SINGLE = 0.9  # the least share of entities that have just one value
+MOST_HIERARCHIES = 20  # inheritance is sought along the largest ones
+
+
+@dataclass
+class Laws:
+    """Relations and directions are ids; direction R + r runs from the tails of r to its heads."""
+
+    symmetric: set[int]
+    inverse: set[tuple[int, int]]  # in both orders
+    transitive: set[int]
+    acyclic: set[int]
+    single: set[int]  # directions in which an entity has one answer
+    # direction -> the directions of hierarchies along which its answers lead to further ones
+    inherited: dict[int, list[int]] = field(default_factory=dict)
+
+
+def find_laws(graph: Graph, attributes: Attributes, index: TripleIndex) -> Laws:
+    names, count = graph.vocabulary.relations, graph.num_relations
+    stated = attributes.relations.get("logic", pd.Series([], dtype=str)).dropna()
+    given = {r: RelationLogic.model_validate_json(text) for r, text in stated.items()}
+
+    mirrors = overlaps(index).query(
+        f"real and direction >= {count} and confidence >= {MOSTLY} and coverage >= {MOSTLY}"
+    )
+    pairs = set(zip(mirrors["direction"] - count, mirrors["relation"], strict=True))
+    symmetric = {r for q, r in pairs if q == r}
+    inverse = {(q, r) for q, r in pairs if q != r and not {q, r} & symmetric}
+    single = _single_valued(index, Domains(graph, attributes))
+    laws = Laws(symmetric, inverse, *find_hierarchies(index, names), single)
+    _overrule(laws, given, names)
+
+    hierarchies = sorted(laws.transitive & laws.acyclic, key=lambda r: (-index.sizes[r], r))
+    for along in hierarchies[:MOST_HIERARCHIES]:
+        for direction, step in find_inheritance(index, along, names[along]):
+            if (direction % count, along) not in laws.inverse:
+                laws.inherited.setdefault(direction, []).append(step)
+    for relation, logic in given.items():
+        if logic.inherited is not None:
+            laws.inherited |= {relation: [], relation + count: []}
+            for rule in logic.inherited:
+                step = names.get_loc(rule.along) + count * (not rule.reverse)
+                laws.inherited[relation + count * (rule.by == "head")].append(step)
+    return laws
+
+
+def _single_valued(index: TripleIndex, domains: Domains) -> set[int]:
+    """In a sparse relation most entities have one value by chance, which does not count."""
+    entities = np.diff(index.roles.indptr)
+    with_one = (index.roles == 1).sum(axis=1)
+    found = set()
+    for end in np.flatnonzero((with_one >= SINGLE * entities) & (entities >= 10)).tolist():
+        possible = max(domains.allowed(end).sum(), entities[end])
+        rate = -np.log1p(-entities[end] / (possible + 1))  # of a Poisson law that fills as many
+        expected = entities[end] * (1 - min(rate, 1) / np.expm1(min(rate, 1)))
+        several = entities[end] - with_one[end]
+        if 4 * several <= expected and pdtr(several, expected) < 0.005:
+            found.add(index.flipped(end))
+    return found
+
+
+def _overrule(laws: Laws, given: dict[int, RelationLogic], names: pd.Index) -> None:
+    unpaired = {relation for relation, logic in given.items() if logic.inverse is not None}
+    laws.inverse = {pair for pair in laws.inverse if unpaired.isdisjoint(pair)}
+    for relation, logic in given.items():
+        if logic.inverse:
+            other = names.get_loc(logic.inverse)
+            laws.inverse |= {(relation, other), (other, relation)}
+        if logic.symmetric:  # stored in one direction, it may have looked like an order
+            laws.acyclic.discard(relation)
+        for found, member, holds in [
+            (laws.symmetric, relation, logic.symmetric),
+            (laws.transitive, relation, logic.transitive),
+            (laws.acyclic, relation, logic.acyclic),
+            (laws.single, relation, logic.one_tail),
+            (laws.single, relation + len(names), logic.one_head),
+        ]:
+            if holds is not None:
+                (found.add if holds else found.discard)(member)
