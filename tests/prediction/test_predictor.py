@@ -138,7 +138,7 @@ def test_names_are_read_as_the_dataset_reads_them(model):
     [
         ({"head": "PERSN12"}, "no entity 'PERSN12'. The nearest names are 'person12'"),
         ({"relation": "lives_in"}, "no relation 'lives_in'. The nearest names are 'lives in'"),
-        ({"tail": "Twin"}, "Name one: 'person7', 'person8'"),
+        ({"tail": "Twin"}, "Name one: 'person7'"),
         ({"head": ["NA", "7"]}, "There is no entity"),
         ({"head": "NA", "candidates": ["city"]}, "no entity 'city'"),
         ({"head": "NA", "candidates": []}, "candidates is empty"),

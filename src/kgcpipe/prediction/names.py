@@ -1,57 +1,93 @@
 """From the names that users type to ids."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from kgcpipe.datasets.dataset import Dataset
-from kgcpipe.datasets.graph import COLUMNS, Ids
+from kgcpipe.datasets.graph import Ids
 from kgcpipe.datasets.names import clean_name
 from kgcpipe.errors import KgcError, nearest
-from kgcpipe.prediction.ensemble import top
 
 OPEN = -1  # the part of a query that is asked for
+PREFIX = r"^.*[:/#](?=.)"  # of a CURIE or an IRI
+SHOWN_CHOICES = 10
 
 
-def query_ids(dataset: Dataset, queries: pd.DataFrame) -> Ids:
-    """[queries, 3]: head, relation and tail, with OPEN for a missing one."""
-    places = queries.index if len(queries) > 1 else None
-    entities = "entity", dataset.entities, dataset.labels
-    kinds = entities, ("relation", dataset.relations, dataset.relations), entities
-    return np.column_stack(
-        [_ids(queries[column], *kind, places) for column, kind in zip(COLUMNS, kinds, strict=True)]
-    )
+def entity_ids(dataset: Dataset, given: Iterable[object], places: pd.Index | None = None) -> Ids:
+    """By id, or else by label, or else by synonym or cross-reference. OPEN for an empty name."""
+    others = dataset.attributes.entities.filter(["label", "aliases"])
+    return _ids(given, "entity", dataset.entities, others, places)
 
 
-def entity_ids(dataset: Dataset, names: Iterable[object]) -> Ids:
-    return _ids(names, "entity", dataset.entities, dataset.labels, None)
+def relation_ids(dataset: Dataset, given: Iterable[object], places: pd.Index | None = None) -> Ids:
+    return _ids(given, "relation", dataset.relations, _unprefixed(dataset.relations), places)
+
+
+def of_type(dataset: Dataset, given: str) -> NDArray[np.bool_]:
+    """A mask of the entities that have this type."""
+    types = dataset.attributes.entities.get("types", pd.Series()).explode().dropna()
+    if types.empty:
+        raise KgcError(f"The graph's entities have no types, so none is a {given!r}.")
+    codes, names = pd.factorize(types.astype(str), sort=True)
+    wanted = _ids([given], "type", names, _unprefixed(names), None)
+    return np.isin(np.arange(dataset.num_entities), types.index[codes == wanted])
+
+
+def _unprefixed(names: pd.Index) -> pd.DataFrame:
+    return pd.DataFrame({"label": names.str.replace(PREFIX, "", regex=True)})
 
 
 def _ids(
-    given: Iterable[object], kind: str, names: pd.Index, labels: pd.Index, places: pd.Index | None
+    given: Iterable[object], what: str, names: pd.Index, others: pd.DataFrame, at: pd.Index | None
 ) -> Ids:
-    texts = ["" if pd.isna(name) is True else clean_name(str(name)) for name in given]
+    """`others` has a row for each name, and in each column other spellings, the surest first."""
+    texts = pd.Index(["" if pd.isna(x) is True else clean_name(str(x)) for x in given], dtype=str)
     ids = names.get_indexer(texts).astype(np.int64)
-    for row in np.flatnonzero(ids < 0):
-        if texts[row]:
-            place = "" if places is None else f" (query {places[row]})"
-            ids[row] = _id_by_alias(texts[row], kind, names, labels, place)
+
+    def place(row: int) -> str:
+        return "" if at is None else f" (query {at[row]})"
+
+    tables = _spellings(names, others, texts)
+    while len(lost := np.flatnonzero((ids == OPEN) & (texts != ""))):
+        if (table := next(tables, None)) is None:
+            spellings = names.append(pd.Index(others["label"])).unique()
+            choices = ", ".join(map(repr, _nearest_names(texts[lost[0]], spellings)))
+            fault = f"There is no {what} {texts[lost[0]]!r}{place(lost[0])}"
+            raise KgcError(f"{fault}. The nearest names are {choices}.")
+        keys, spelt = table
+        asked = pd.DataFrame({"row": lost, "text": keys[lost]})
+        found = asked.merge(
+            pd.DataFrame({"id": spelt.index, "text": spelt.array})
+        ).drop_duplicates()
+        if len(twice := found[found.duplicated("row", keep=False)]):
+            row = twice["row"].min()
+            meant = np.sort(twice.loc[twice["row"] == row, "id"])
+            choices = ", ".join(
+                _described(names[n], others["label"][n]) for n in meant[:SHOWN_CHOICES]
+            )
+            fault = f"{texts[row]!r}{place(row)} stands for {len(meant)} names"
+            raise KgcError(f"{fault}. Name one: {choices}.")
+        ids[found["row"]] = found["id"]
     return ids
 
 
-def _id_by_alias(text: str, kind: str, names: pd.Index, labels: pd.Index, place: str) -> int:
-    """A display name will do where one entity has it, and so will a name as our CSV guards it."""
-    found = labels.get_indexer_for([text])
-    if len(found) > 1:
-        choices = ", ".join(map(repr, names[found[:5]]))
-        raise KgcError(f"{len(found)} entities are shown as {text!r}{place}. Name one: {choices}.")
-    if found[0] >= 0:
-        return int(found[0])
-    if text[0] == "'" and text[1:] in names:
-        return names.get_loc(text[1:])
-    choices = ", ".join(map(repr, _nearest_names(text, names.append(labels).unique())))
-    raise KgcError(f"There is no {kind} {text!r}{place}. The nearest names are {choices}.")
+def _spellings(
+    names: pd.Index, others: pd.DataFrame, texts: pd.Index
+) -> Iterator[tuple[pd.Index, pd.Series]]:
+    """Each way to match, as the texts and the spellings by id. A later way costs more."""
+    tried = [pd.Series(names)]
+    yield texts.str.removeprefix("'"), tried[0]  # as our CSV guards a name
+    for column in others:
+        tried.append(others[column].explode().dropna().astype(str))
+        yield texts, tried[-1]
+    yield texts.str.removeprefix("'").str.lower(), pd.concat(tried).str.lower()
+
+
+def _described(name: str, label: str) -> str:
+    return repr(name) if name.endswith(label) else f"{name!r} ({label!r})"
 
 
 def _nearest_names(text: str, names: pd.Index) -> list[str]:
@@ -59,6 +95,6 @@ def _nearest_names(text: str, names: pd.Index) -> list[str]:
     text, lower = text.lower()[:100], names.str.lower()
     pairs = {text[start : start + 2] for start in range(max(1, len(text) - 1))}
     shared = sum(lower.str.contains(pair, regex=False) for pair in pairs)
-    kept = top(np.asarray(shared / (lower.str.len() + len(text))), 500)
+    kept = np.argsort(-np.asarray(shared / (lower.str.len() + len(text))), kind="stable")[:500]
     spellings = dict(zip(lower[kept], names[kept], strict=True))
     return [spellings[name] for name in nearest(text, spellings, 3)]

@@ -20,7 +20,8 @@ from kgcpipe.prediction.choice import saw_valid
 from kgcpipe.prediction.demand import Demand
 from kgcpipe.prediction.ensemble import Ensemble, in_split
 from kgcpipe.prediction.export import PATH_SEPARATOR
-from kgcpipe.prediction.names import OPEN, entity_ids, query_ids
+from kgcpipe.prediction.names import OPEN, entity_ids
+from kgcpipe.prediction.request import _query_ids as query_ids
 from kgcpipe.prediction.signals import Signals
 from kgcpipe.runs.folder import read_record, read_tensors
 from kgcpipe.runs.scorers import load_scorer

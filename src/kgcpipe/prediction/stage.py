@@ -31,7 +31,7 @@ def explained_links(predictor: Predictor, settings: PredictSettings) -> pd.DataF
         links = predictor.predict_many(queries, **options)
         if len(unanswered := queries.index.difference(links["query"])):
             message = "No new link fits %d of the queries in %s, the first on line %d."
-            log.warning(message, len(unanswered), settings.queries, unanswered[0])
+            log.warning(message, len(unanswered), settings.queries.path, unanswered[0])
         return links
     links = predictor.predict(settings.head, settings.relation, settings.tail, **options)
     if links.empty:

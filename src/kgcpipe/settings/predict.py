@@ -3,9 +3,13 @@
 from pathlib import Path
 from typing import Annotated, Self
 
-from pydantic import BeforeValidator, PositiveInt, StringConstraints, model_validator
+from pydantic import BeforeValidator, Field, PositiveInt, StringConstraints, model_validator
 
 from kgcpipe.settings.base import Settings
+from kgcpipe.settings.datasets import FileSettings
+
+NAME_LISTS = ("candidates", "heads", "tails")
+FILES = ("queries", *NAME_LISTS)
 
 
 def _as_written(name: object) -> object:
@@ -15,20 +19,26 @@ def _as_written(name: object) -> object:
 
 
 # An unset shell variable must not turn a query into a wider one.
-Name = Annotated[
+NameInGraph = Annotated[
     str, StringConstraints(strip_whitespace=True, min_length=1), BeforeValidator(_as_written)
 ]
 
 
 class PredictSettings(Settings):
     model: str | None = None  # the best on valid unless named
-    head: Name | None = None
-    relation: Name | None = None
-    tail: Name | None = None
-    queries: Path | None = None
-    candidates: Path | None = None
+    head: NameInGraph | None = None
+    relation: NameInGraph | None = None
+    tail: NameInGraph | None = None
+    queries: FileSettings | None = None
+    candidates: FileSettings | None = None
+    heads: FileSettings | None = None
+    tails: FileSettings | None = None
+    head_type: NameInGraph | None = None
+    tail_type: NameInGraph | None = None
     k: PositiveInt = 50
+    min_probability: float = Field(default=0.01, ge=0, le=1)
     include_known: bool = False
+    include_excluded: bool = False
     search: PositiveInt | None = None  # queries asked of a whole relation; from the graph's size
 
     @model_validator(mode="after")
@@ -38,4 +48,4 @@ class PredictSettings(Settings):
         return self
 
     def input_files(self) -> list[Path]:
-        return [path for path in (self.queries, self.candidates) if path]
+        return [file.path for name in FILES if (file := getattr(self, name))]
