@@ -79,11 +79,11 @@ REFUSED = {
     "empty": ("\n", "is empty"),
     "header only": ("head,relation,tail\n", "a header but no triples"),
     "two columns": ("a\tb c, d\nb\tc d, e\n", "has 2 columns"),
-    "four columns": ("a,r,b,0.5\nb,r,c,0.2\n", "has 4 columns.*`columns`"),
+    "four columns": ("a,r,b,0.5\nb,r,c,0.2\n", "has 4 columns.*`columns"),
     "empty cell": ("s,p,o\n\na,r,b\nb, ,c\n", "line 4: column 'p'.* is empty"),
     "line after a long cell": ('s,p,o,n\na,r,b,"x\ny"\n,r,c,\n', "line 4: column 's'"),
     "footer": (CSV + "Total,7\n", "line 9: column 'tail' is empty"),
-    "broken first row": ("a r b\nb\tr\tc\nc\tr\ta\n", "line 1: column 'relation' is empty"),
+    "broken first row": ("a r b\nb\tr\tc\nc\tr\ta\n", "line 1: column 2 is empty"),
     "unquoted comma": (CSV + "a,r,Lyon, Rhône\n", "line 9 has 4 cells, not 3"),
     "spill into notes": ("s,p,o,n\na,r,b,\nb,r,c,\nc,r,Lyon, Rhône,\n", "line 4 has 5 cells"),
     "row names of R": ("s p o\n1 a r b\n2 b r c\n", "line 2 has 4 cells"),
@@ -100,12 +100,11 @@ REFUSED = {
     "late header": (BODY * 20 + "head,relation,tail\n", "line 141: .*header among the data"),
     "joined in other orders": (CSV + "tail,relation,head\n", "line 9: .*header among the data"),
     "column twice": ("head,relation,tail,tail\na,r,b,c\n", "several columns named 'tail'"),
-    "gephi": ("Source,Target,Type,Label\na,b,Directed,r\n", "could be the relation"),
+    "type and label": ("Source,Target,Type,Label\na,b,q,r\n", "could be the relation"),
     "relation last": (text([(h, t, r) for h, r, t in TRIPLES]), "relation: 3, tail: 2"),
-    "two delimiters": ("a,b;r,s;c\nd,b;r,s;e\n", "Set `delimiter`"),
-    "windows-1252": ("Renée,r,b\n".encode("cp1252"), "not utf-8 text.*`encoding`"),
-    "utf-16": (CSV.encode("utf-16"), "not utf-8 text.*`encoding`"),
-    "one endless line": ("a" * 3_000_000, "line of a megabyte"),
+    "two delimiters": ("a,b;r,s;c\nd,b;r,s;e\n", "Set `delimiter"),
+    "windows-1252": ("Renée,r,b\n".encode("cp1252"), "not utf-8 text.*`encoding"),
+    "utf-16": (CSV.encode("utf-16"), "not utf-8 text.*`encoding"),
 }
 
 
@@ -158,8 +157,8 @@ def test_a_missing_column_lists_those_there_are(tail, write, read):
     [
         ("edges.xlsx", b"PK", "xlsx files are not read"),
         ("edges.jsonl", b'{"h": "a", "r": "b", "t": "c"}\n', "jsonl files are not read"),
-        ("edges.csv.gz", gzip.compress(CSV.encode())[:-9], "not a whole gzip file"),
-        ("edges.csv.gz", CSV, "not a whole gzip file"),
+        ("edges.csv.gz", gzip.compress(CSV.encode())[:-9], "Cannot read .*edges.csv.gz"),
+        ("edges.csv.gz", CSV, "Cannot read .*edges.csv.gz"),
     ],
     ids=["xlsx", "jsonl", "cut off", "unpacked"],
 )

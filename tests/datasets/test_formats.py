@@ -3,7 +3,7 @@ import gzip
 import pandas as pd
 import pytest
 
-from kgcpipe.datasets import parquet, rdf
+from kgcpipe.datasets import columnar, rdf
 from kgcpipe.datasets.lists import read_names, read_queries
 from kgcpipe.datasets.reading import read_graph
 from kgcpipe.errors import KgcError
@@ -82,7 +82,7 @@ def test_parquet_columns_of_any_plain_type_are_names(frame, read):
     [
         ({"tail": ["b", None]}, "row 2: column 'tail' is empty"),
         ({"tail": [["b"], ["c"]]}, "not names"),
-        ({"other": ["b", "c"]}, "it has 'head', 'relation', 'other'"),
+        ({"other": ["b", "c"]}, "3 columns .'head', 'relation', 'other'"),
     ],
 )
 def test_parquet_faults(columns, message, frame, read):
@@ -91,7 +91,7 @@ def test_parquet_faults(columns, message, frame, read):
 
 
 def test_parquet_past_the_limit_is_refused(frame, read, monkeypatch):
-    monkeypatch.setattr(parquet, "MAX_ROWS", 1)
+    monkeypatch.setattr(columnar, "MAX_ROWS", 1)
     with pytest.raises(KgcError, match="limit of 1 rows"):
         read(frame(head=["a", "b"], relation=["r", "r"], tail=["b", "c"]))
 

@@ -1,66 +1,67 @@
 """Pick the reader for a file."""
 
-from collections.abc import Sequence
-
 import numpy as np
+import pandas as pd
 
+from kgcpipe.datasets.columnar import read_frame, read_parquet
 from kgcpipe.datasets.delimited import read_delimited
-from kgcpipe.datasets.headers import Layout, header_words, match_header, shown
-from kgcpipe.datasets.parquet import read_parquet
+from kgcpipe.datasets.headers import FileForm
+from kgcpipe.datasets.hints import shown
+from kgcpipe.datasets.limits import format_ending
 from kgcpipe.datasets.rdf import read_rdf
-from kgcpipe.datasets.table import Table
+from kgcpipe.datasets.sheet import Sheet
 from kgcpipe.errors import KgcError
 from kgcpipe.settings.datasets import FileSettings
 
 # Read as delimited text, these would give a puzzling error or nonsense.
-OTHER_FORMATS = "7z bz2 graphml json jsonl jsonld md nq ods owl rdf tar tgz xls xlsx xml xz zip zst"
+OTHER_FORMATS = "7z graphml json jsonl jsonld md nq ods owl rdf tar tgz xls xlsx xml xz zip"
 
 
-def read_table(
-    file: FileSettings, layouts: Sequence[Layout], columns: Layout | None = None
-) -> Table:
-    """Read the `columns`, or else those of the first of `layouts` that fits.
-
-    A file without a header gives its columns in order to the first layout with as many roles.
-    """
-    path = file.path
-    ending = path.name.lower().removesuffix(".gz").rpartition(".")[2]
-    if ending in OTHER_FORMATS.split():
-        raise KgcError(
-            f"{path}: .{ending} files are not read. Unpack it, or save it as CSV, TSV, Parquet, "
-            "N-Triples or Turtle."
-        )
+def read_sheet(
+    file: FileSettings, form: FileForm, frame: pd.DataFrame | None = None, scope: str = ""
+) -> Sheet:
+    """The file, or the `frame` that stands for it. `scope` goes into the names of blank nodes."""
+    path, ending = file.path, format_ending(file.path)
     try:
-        if ending in ("parquet", "pq"):
-            table = read_parquet(path, layouts, columns)
+        if frame is not None:
+            sheet = read_frame(frame, path, form)
+        elif ending in OTHER_FORMATS.split():
+            raise KgcError(
+                f"{path}: .{ending} files are not read. Unpack it, or save it as CSV, TSV, "
+                "Parquet, N-Triples or Turtle."
+            )
+        elif ending in ("parquet", "pq"):
+            sheet = read_parquet(path, form)
         elif ending in ("nt", "ttl"):
-            table = read_rdf(path, turtle=ending == "ttl")
+            sheet = read_rdf(path, scope, turtle=ending == "ttl")
         else:
-            table = read_delimited(file, layouts, columns)
-            if file.header is not False and len(layouts[0]) > 1:
-                _drop_repeated_headers(table, [columns or {}, *layouts])
+            sheet = read_delimited(file, form)
     except OSError as error:
         raise KgcError(f"Cannot read {path}: {error.strerror or error}") from error
-    table.drop(table.cells.index[(table.cells == "").all(axis=1)])
-    return table
+    if sheet.unit != "triple" and file.header is not False and len(form.needs) > 1:
+        _drop_repeated_headers(sheet, form)
+    names = [role for role in sheet.cells if role in form.core or role.isdecimal()]
+    sheet.drop(sheet.cells.index[(sheet.cells[names] == "").all(axis=1)])
+    return sheet
 
 
-def _drop_repeated_headers(table: Table, layouts: Sequence[Layout]) -> None:
+def _drop_repeated_headers(sheet: Sheet, form: FileForm) -> None:
     """Joining files leaves their headers among the data."""
-    own = [name.lower() for name in table.header.values()]
-    words = [*header_words(layouts), *own]
-    wordy = np.ones(len(table.cells), dtype=bool)
-    for _, column in table.cells.items():
-        wordy &= column.cat.categories.str.lower().isin(words)[column.cat.codes]
-    rows = table.cells[wordy]
+    roles = [role for role in sheet.cells if role in form.core or role.isdecimal()]
+    own = [sheet.header[sheet.positions[role]].lower() for role in roles if sheet.header]
+    wordy = np.ones(len(sheet.cells), dtype=bool)
+    for role in roles:
+        if wordy.any():
+            wordy &= sheet.by_row(role, sheet.names(role).str.lower().isin([*form.words, *own]))
+    rows = sheet.cells.loc[wordy, roles]
     repeated = np.zeros(len(rows), dtype=bool)
     for line, *cells in rows.drop_duplicates().itertuples():
         if [cell.lower() for cell in cells] == own:
             repeated |= (rows.astype(str) == cells).all(axis=1).to_numpy()
-        elif len(set(cells)) == len(cells) and match_header(cells, layouts, table.path):
+        elif len(set(cells)) == len(cells) and form.recognise(cells, first=False):
             raise KgcError(
-                f"{table.place(line)}: {shown(cells)} looks like a header among the data. Keep "
-                "one header at the top, or none with `header: false`."
+                f"{sheet.place(line)}: {shown(cells)} looks like a header among the data. Keep one "
+                "header at the top. A file that has none needs `header` set to false."
             )
-    table.skipped_lines += int(repeated.sum())
-    table.drop(rows.index[repeated])
+    sheet.skipped_lines += int(repeated.sum())
+    sheet.drop(rows.index[repeated])

@@ -1,6 +1,7 @@
-"""From the first lines of a delimited file: its delimiter, its header and its columns."""
+"""From the first lines of a delimited file: its delimiter, its quoting and its header."""
 
 import csv
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
@@ -8,26 +9,20 @@ from dataclasses import dataclass
 from itertools import takewhile
 from pathlib import Path
 
-from kgcpipe.datasets.headers import (
-    Layout,
-    Positions,
-    match_header,
-    missing_columns,
-    numbered,
-    shown,
-)
+from kgcpipe.datasets.headers import FileForm, Positions, Sample, header_key
+from kgcpipe.datasets.hints import ReadingDoubt, shown
+from kgcpipe.datasets.names import NUMBER, clean_name
 from kgcpipe.errors import KgcError
 
-Row = tuple[int, list[str]]  # the line on which a row starts, and its cells
+type NumberedRow = tuple[int, list[str]]  # the line on which a row starts, and its cells
 
 
 @dataclass(frozen=True)
-class Shape:
-    positions: Positions
-    header: list[str] | None
+class TextShape:
+    header: list[str]  # empty if there is none
+    sample: Sample
     start: int  # how many rows come before the data
-    width: int  # the number of cells in a row
-    padded_width: int = 0  # more than `width` where the rows, but not the header, end in blanks
+    padded_width: int  # more than the header's where the rows, but not it, end in blanks
 
 
 def is_blank(cells: Sequence[str]) -> bool:
@@ -39,9 +34,8 @@ def is_comment(cells: Sequence[str]) -> bool:
     return cells[0].startswith(("# ", "##", "sep=") if any(cells[1:]) else ("#", "sep="))
 
 
-def find_delimiter(lines: list[str], layouts: Sequence[Layout], path: Path) -> str:
+def find_delimiter(lines: list[str], form: FileForm, path: Path) -> str:
     """The character that cuts most lines into the same number of cells."""
-    roles = len(layouts[0])
     fits = {}
     for delimiter in "\t,;|":
         rows = []
@@ -50,54 +44,88 @@ def find_delimiter(lines: list[str], layouts: Sequence[Layout], path: Path) -> s
                 rows.append(cells)
         width, count = _usual_width(rows)
         if width > 1:
-            named = any(match_header(cells, layouts, path) for cells in rows[:5])
-            fits[delimiter] = (named, delimiter == "\t", width >= roles, count)
+            named = any(form.recognise(cells, first=True) for cells in rows[:5] if cells[1:])
+            fits[delimiter] = (named, delimiter == "\t", width >= len(form.needs), count)
     best = [delimiter for delimiter, fit in fits.items() if fit == max(fits.values())]
-    if roles == 1 and not (best and fits[best[0]][0]):
+    if len(form.needs) == 1 and not (best and fits[best[0]][0]):
         return "\t"  # a plain list: commas and spaces belong to its names
     if len(best) > 1:
-        raise KgcError(
-            f"{path} could be separated by {best[0]!r} or by {best[1]!r}. Set `delimiter`."
+        raise ReadingDoubt(
+            f"{path} could be separated by {best[0]!r} or by {best[1]!r}. Set ",
+            *({"delimiter": best[0]}, " or ", {"delimiter": best[1]}, "."),
         )
     return best[0] if best else " "
 
 
+def is_kgx(lines: list[str]) -> bool:
+    """Whether the file is KGX's TSV, which has no quoting."""
+    keys = {header_key(cell) for line in lines[:1] for cell in line.split("\t")}
+    biolink = any("\tbiolink:" in line for line in lines)
+    return {"id", "category"} <= keys or (biolink and {"subject", "predicate", "object"} <= keys)
+
+
 def find_shape(
-    rows: list[Row],
-    layouts: Sequence[Layout],
-    columns: Layout | None,
-    header: bool | None,
-    path: Path,
-) -> Shape:
-    """`columns` and `header` are the user's settings; `layouts` are the usual headers."""
+    rows: list[NumberedRow], form: FileForm, header: bool | None, path: Path
+) -> TextShape:
+    """`header` is the user's setting."""
     if all(is_blank(cells) for _, cells in rows):
         raise KgcError(f"{path} is empty.")
-    by_number = numbered(columns or {})
-    by_name = columns is not None and len(by_number) < len(columns)
-    # A header is looked for unless the settings say that there is none, or leave nothing to find.
-    if header is None or (header and (by_name or not columns)):
-        known = [columns] if columns and by_name else layouts
-        for index, (_, cells) in enumerate(rows):
-            if positions := match_header(cells, known, path):
-                positions |= by_number
-                if max(positions.values()) >= len(cells):
-                    raise missing_columns(path, columns or {}, cells)
-                _check_titles(rows, index, positions, path)
-                usual, _ = _usual_width(cells for _, cells in rows[index + 1 :])
-                return Shape(positions, cells, index + 1, len(cells), usual)
-            if len(layouts[0]) == 1 and not is_blank(cells):
-                break  # further down a plain list, `name` is a name
+    start = _title_rows(rows, header) if len(form.needs) > 1 else 0
+    width, _ = _usual_width(cells for _, cells in rows[start:])
+    whole = [i for i, (_, row) in enumerate(rows) if len(row) == width and not is_blank(row)]
+    first = next(index for index in whole if index >= start)
 
-    start = _title_rows(rows, header) if len(layouts[0]) > 1 else 0
-    body = [cells for _, cells in rows[start:]]
-    width, _ = _usual_width(body)
-    first = next(i for i, cells in enumerate(body) if len(cells) == width and not is_blank(cells))
-    if columns and (by_name or max(by_number.values()) >= width):
-        raise missing_columns(path, columns, body[first])
-    positions = by_number or _by_order(body, first, layouts, path)
-    if header:
-        return Shape(positions, body[first], start + first + 1, width)
-    return Shape(positions, None, start, width)
+    # A header is looked for unless the settings say that there is none, or leave nothing to find.
+    if header is None or (header and (form.named or not form.given)):
+        for index, (_, cells) in enumerate(rows):
+            top = index <= first and _filled(cells) >= min(width, 2)
+            if positions := form.recognise(cells, first=top and _is_apart(rows, index)):
+                _check_titles(rows, index, positions, path)
+                return _below(rows, index)
+    shape = _below(rows, first)
+    if header or (header is None and _names_numbers(shape, form)):
+        return shape
+    return TextShape([], _sample(rows[start:], width), start, width)
+
+
+def _below(rows: list[NumberedRow], index: int) -> TextShape:
+    header, body = [*map(clean_name, rows[index][1])], rows[index + 1 :]
+    usual, _ = _usual_width(cells for _, cells in body)
+    return TextShape(header, _sample(body, len(header)), index + 1, usual)
+
+
+def _sample(rows: list[NumberedRow], width: int) -> Sample:
+    data = [cells + [""] * width for _, cells in rows if not is_blank(cells)]
+    data = [cells for cells in data if not is_comment(cells)] or data
+    return [[clean_name(cells[place]) for cells in data] for place in range(width)]
+
+
+def _filled(cells: Sequence[str]) -> int:
+    return sum(bool(cell.strip()) for cell in cells)
+
+
+def _is_apart(rows: list[NumberedRow], index: int) -> bool:
+    """Whether no cell of the row recurs in its column, but where the whole row does."""
+    top = rows[index][1]
+    others = (cells for _, cells in rows[index + 1 :] if cells != top)
+    return len(top) == 1 or not any(
+        own == cell != "" for cells in others for own, cell in zip(top, cells, strict=False)
+    )
+
+
+def _names_numbers(shape: TextShape, form: FileForm) -> bool:
+    """Whether the first row is words, one of them above a further column of numbers."""
+    pairs = list(zip(shape.header, shape.sample, strict=True))
+    if len(pairs) <= len(form.needs) or len(form.needs) == 1 or len(shape.sample[0]) < 3:
+        return False
+    if any(re.fullmatch(NUMBER, name) or (name and name in column) for name, column in pairs):
+        return False
+    return any(
+        all(re.fullmatch(NUMBER, cell) for cell in column)
+        and (len(name) > 1 or not (place or name))  # pandas gives its index no name
+        and name.lower() not in ("na", "n/a", "nan", "null", "none")
+        for place, (name, column) in enumerate(pairs)
+    )
 
 
 def _usual_width(rows: Iterable[list[str]]) -> tuple[int, int]:
@@ -110,16 +138,16 @@ def _usual_width(rows: Iterable[list[str]]) -> tuple[int, int]:
     return max((widths or comments).items(), key=lambda item: item[::-1], default=(0, 0))
 
 
-def _title_rows(rows: list[Row], header: bool | None) -> int:
+def _title_rows(rows: list[NumberedRow], header: bool | None) -> int:
     """Titles are lone cells with a blank row or a header below. Others may be broken data."""
-    above = takewhile(lambda row: sum(bool(cell.strip()) for cell in row[1]) < 2, rows[:-1])
+    above = takewhile(lambda row: _filled(row[1]) < 2, rows[:-1])
     start = max(
         (i + 1 for i, (_, cells) in enumerate(above) if header or is_blank(cells)), default=0
     )
     return 0 if all(is_blank(cells) for _, cells in rows[start:]) else start
 
 
-def _check_titles(rows: list[Row], header: int, positions: Positions, path: Path) -> None:
+def _check_titles(rows: list[NumberedRow], header: int, positions: Positions, path: Path) -> None:
     """Refuse data above the header, where sorting a file puts it."""
     line, names = rows[header]
     full = [
@@ -132,33 +160,6 @@ def _check_titles(rows: list[Row], header: int, positions: Positions, path: Path
         if index < header and all(picked) and any(seen[name] > 1 for name in picked):
             raise KgcError(
                 f"{path}, line {line}: {shown(names)} looks like a header, but line "
-                f"{rows[index][0]} above it looks like data. Move the header to the top, or set "
-                "`header: false` if it is data too."
+                f"{rows[index][0]} above it looks like data. Move the header to the top, or, if it "
+                "is data too, set `header` to false."
             )
-
-
-def _by_order(
-    body: list[list[str]], first: int, layouts: Sequence[Layout], path: Path
-) -> Positions:
-    """Without known names, the file must have just the columns that are needed."""
-    width = len(body[first])
-    filled = {
-        index
-        for cells in body
-        if len(cells) == width
-        for index, cell in enumerate(cells)
-        if cell.strip()
-    }
-    for indices in (range(width), sorted(filled)):
-        for layout in layouts:
-            if len(layout) == len(indices):
-                return dict(zip(layout, indices, strict=True))
-    roles = list(layouts[0])
-    found = f"{path} has {len(filled)} column{'s' * (len(filled) != 1)} ({shown(body[first])})"
-    if len(filled) < len(roles):
-        raise KgcError(f"{found}, but needs {len(roles)}: {', '.join(roles)}.")
-    example = ", ".join(f"{role}: {number}" for number, role in enumerate(roles, 1))
-    raise KgcError(
-        f"{found} and no header that says which to take. Set `columns` to their names or "
-        f"numbers, as in `columns: {{{example}}}`."
-    )

@@ -1,16 +1,26 @@
 """When two pieces of text are one name, and when they only look alike."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any
 from unicodedata import normalize
 
+NUMBER = r"[-+]?(?:\d+[.,]?\d*|\.\d+)(?:[eE][-+]?\d+)?%?"
 _INVISIBLE = str.maketrans({"\xa0": " ", "\u2007": " ", "\u202f": " ", "\u200b": "", "\ufeff": ""})
+_QUOTED = re.compile(r"'([^']+)'|\"([^\"]+)\"")
 
 
 def clean_name(text: str) -> str:
     """Trimmed and NFC-normalised, with plain spaces for no-break ones and no zero-width ones."""
     return (text if text.isascii() else normalize("NFC", text.translate(_INVISIBLE))).strip()
+
+
+def listed(cell: str) -> list[str]:
+    """The items of a cell such as `a|b` (KGX), `a;b` (Neo4j) or `['a', 'b']` (pandas)."""
+    if cell.startswith(("['", '["')) and cell.endswith("]"):
+        return [single or double for single, double in _QUOTED.findall(cell)]
+    return [item for text in cell.split("|" if "|" in cell else ";") if (item := text.strip())]
 
 
 def case_twins(names: Iterable[str]) -> list[list[str]]:

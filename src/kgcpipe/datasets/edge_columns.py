@@ -1,0 +1,157 @@
+"""The columns of an edge file, by their usual names and their first cells."""
+
+import re
+from collections.abc import Collection, Iterable, Sequence
+from functools import partial
+
+from kgcpipe.datasets.graph import COLUMNS
+from kgcpipe.datasets.headers import (
+    FileForm,
+    Layout,
+    Positions,
+    Sample,
+    first_named,
+    free_keys,
+    header_key,
+)
+from kgcpipe.datasets.meaning import DIRECTIONS, FALSE, SPLIT_WORDS, TRUE, word
+from kgcpipe.datasets.names import NUMBER
+from kgcpipe.settings.datasets import DatasetSettings
+
+
+def _words(text: str) -> list[str]:
+    return text.split()
+
+
+# Ends come in pairs, so that a mail's `subject` is not taken beside `source` and `target`.
+ENDS = [
+    tuple(pair.split("/"))
+    for pair in _words(
+        ":startid/:endid head/tail subject/object headid/tailid subjectid/objectid "
+        "headentity/tailentity source/target sourceid/targetid src/dst from/to node1/node2 "
+        "entity1/entity2 h/t s/o"
+    )
+]
+# `predicate` comes before `relation`, which KGX files keep for the source's own term.
+RELATIONS = _words(
+    ":type predicate relation predicateid relationid metaedge relationship relationtype edgetype "
+    "interaction rel type edge label r p"
+)
+VAGUE = ("interaction", "type", "edge", "label", "p")  # may hold weights, truth or "Directed"
+TRIPLE_LAYOUTS: list[Layout] = [
+    {"head": head, "relation": relation, "tail": tail}
+    for head, tail in ENDS
+    for relation in RELATIONS
+]
+PAIR_LAYOUTS: list[Layout] = [{"head": head, "tail": tail} for head, tail in ENDS]
+
+_TYPES = _words("type types category kind class entitytype nodetype")
+_SOURCES = _words(
+    "primaryknowledgesource knowledgesource providedby source sources sourcedb datasource "
+    "provenance database reference references publications"
+)
+_NEGATED = re.compile(
+    r"(is|predicate|relation|edge)?"
+    r"(negated|negation|negative|negate|neg|not|false|denied|refuted|absent|excluded)(flag)?"
+)
+_QUALIFIER = re.compile(r"(predicate|relation)?(qualifiers?|modifier)")
+_TRUTH = re.compile(r"(is)?(true|truth|truthvalue|groundtruth|holds|exists)")
+# These mean truth only when they hold yes and no, and the unsure ones need not even then.
+_VAGUE_TRUTH = re.compile(r"(is)?(label|class|y|target|gold|correct|positive|fact|interaction)")
+_UNSURE = re.compile(
+    r"(is)?(sign|polarity|value|status|outcome|result|valid|present|observed|asserted|assertion"
+    r"|confirmed|verified|type|edge)"
+)
+_SPLIT = re.compile(r"(data(set)?)?split|(is|in)(train|test)|(train|test)mask")
+
+
+def edge_form(settings: DatasetSettings) -> FileForm:
+    given = settings.columns.model_dump(exclude_none=True) if settings.columns else {}
+    if by := settings.split.by:
+        given["date"] = int(by) if by.isdecimal() else by
+    needs = ("head", "tail") if settings.relation else COLUMNS
+    return FileForm(needs, TRIPLE_LAYOUTS, PAIR_LAYOUTS, given, partial(_complete, given, needs))
+
+
+def _complete(
+    given: Collection[str],
+    needs: Sequence[str],
+    header: Sequence[str],
+    sample: Sample,
+    found: Positions,
+) -> Positions:
+    if header and "relation" not in given:
+        found = _relation(header, sample, found)
+    if header and "head" in found and "tail" in found:
+        types = _types(header, found)
+        found = found | {role: types[role] for role in types if role not in given}
+    if "source" not in given and "head" in found:
+        found = found | first_named("source", _SOURCES, free_keys(header, found))
+    for place, cells in enumerate(sample):
+        further = bool(header) or place >= len(needs)
+        if further and place not in found.values():
+            role = _role(header_key(header[place]) if header else None, cells)
+            if role in ("split", "direction"):
+                found = found | ({} if role in given or role in found else {role: place})
+            elif role:  # any number of columns can deny a row
+                found = found | {f"{role} {place + 1}": place}
+    return found
+
+
+def _relation(header: Sequence[str], sample: Sample, found: Positions) -> Positions:
+    """Vague names count only over what looks like relations. Where several do, the later ones are
+    there as rivals."""
+    if "relation" not in found or header_key(header[found["relation"]]) not in VAGUE:
+        return found
+    found = {role: place for role, place in found.items() if role != "relation"}
+    keys = free_keys(header, found)
+    gephi = "type" in keys and _share(sample[keys["type"]], DIRECTIONS) == 1
+    places = [keys[key] for key in [*VAGUE, "r", *["kind"] * gephi] if key in keys]
+    places = [place for place in places if holds_relations(sample[place]) or not sample[place]]
+    if places and header_key(header[places[0]]) == "interaction":
+        places = places[:1]
+    return found | {f"rival {p + 1}" if p != places[0] else "relation": p for p in places}
+
+
+def holds_relations(cells: Sequence[str]) -> bool:
+    fractions = any(re.fullmatch(NUMBER, cell) and not word(cell).isdecimal() for cell in cells)
+    flags = _share(cells, TRUE | FALSE) == 1 or _share(cells, DIRECTIONS) == 1
+    return any(cells) and not fractions and not flags
+
+
+def _types(header: Sequence[str], found: Positions) -> Positions:
+    """Columns named after the ends, as `x_type` beside `x_name`, or else any whole pair."""
+    keys = free_keys(header, found)
+    own = [header_key(header[found[end]]) for end in ("head", "tail")]
+    bare = [re.sub(r"(id|name|index|entity|curie)$", "", key) for key in own]
+    for stems in (own, bare, *ENDS, ("start", "end")):
+        types: Positions = {}
+        for role, stem in zip(("head_type", "tail_type"), stems, strict=True):
+            names = [name for ending in _TYPES for name in (stem + ending, ending + stem)]
+            types |= first_named(role, names, keys) if stem else {}
+        if len(set(types.values())) == 2 or (len(types) == 1 and stems in (own, bare)):
+            return types
+    return {}
+
+
+def _role(key: str | None, cells: Sequence[str]) -> str | None:
+    """What a further column says of its row. `key` is None where there is no header."""
+    name = key or ""
+    flags = _share(cells, TRUE | FALSE) > 0.5
+    if _SPLIT.fullmatch(name) or _share(cells, SPLIT_WORDS) == 1:
+        return "split"
+    if _share(cells, DIRECTIONS) == 1:
+        return "direction"
+    if _NEGATED.fullmatch(name):
+        return "negated"
+    if _QUALIFIER.fullmatch(name) or _share(cells, {"not"}) == 1:
+        return "qualifier"
+    if _TRUTH.fullmatch(name) or (flags and _VAGUE_TRUTH.fullmatch(name)):
+        return "truth"
+    signs = "-1" in cells and _share(cells, {"1", "-1"}) == 1
+    return "unsure" if flags and (key is None or signs or _UNSURE.fullmatch(name)) else None
+
+
+def _share(cells: Iterable[str], words: Collection[str]) -> float:
+    filled = [word(cell) for cell in cells if cell]
+    return sum(cell in words for cell in filled) / max(len(filled), 1)

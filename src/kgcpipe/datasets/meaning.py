@@ -1,0 +1,138 @@
+"""What an edge file says of each row beside its triple: whether it holds, its split, its date."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from kgcpipe.datasets.headers import header_key
+from kgcpipe.datasets.hints import ReadingDoubt
+from kgcpipe.datasets.sheet import Sheet, naming
+from kgcpipe.datasets.sources import SPLIT_STEMS
+from kgcpipe.errors import KgcError
+from kgcpipe.settings.datasets import TripleColumns
+
+_YES = {"1", "true", "t", "yes", "y", "wahr", "vrai", "verdadero", "ja", "oui"}
+_NO = {"0", "false", "f", "no", "n", "falsch", "faux", "falso", "nein", "non"}
+_MISSING = {"", "na", "n/a", "nan", "null", "none", "-", "\\n"}
+_AFFIRMED = {"positive", "pos", "affirmed", "asserted", "present", "correct"}
+_DENIED = {"negative", "neg", "negated", "denied", "refuted", "absent", "incorrect", "not"}
+TRUE = _YES | _AFFIRMED | {"+1", "+"}
+FALSE = _NO | _DENIED | {"-1"}
+DIRECTIONS = {"directed", "undirected", "mutual"}
+SPLIT_WORDS = {stem: part for part, stems in enumerate(SPLIT_STEMS) for stem in stems}
+_NOT = r"(?i)(?:^|[|;, ])not(?:$|[|;, ])"  # alone or in a list, as in `NOT|contributes_to`
+_DATED = re.compile(r".*(year|date|timestamp)|(date|year).*|time|since|created(at|on)?|published")
+_DATE_FORMATS = (["ISO8601"], ["%d.%m.%Y"], ["%d/%m/%Y", "%m/%d/%Y"], ["%d %b %Y"], ["%d-%b-%Y"])
+
+
+def word(cell: str) -> str:
+    """One spelling for `TRUE` and `true`, and for `0`, `0.0` and `0,00`."""
+    return re.sub(r"(?<=\d)[.,]0+$", "", cell.lower())
+
+
+def denied_rows(sheet: Sheet, given: TripleColumns) -> NDArray[np.bool_]:
+    """The rows that any column denies. GAF's `NOT|enables` becomes a denied `enables`."""
+    denied = np.zeros(len(sheet.cells), bool)
+    chosen = given.negated is not None or given.truth is not None
+    for role in list(sheet.cells):
+        kind, _, found = role.partition(" ")
+        if kind not in ("negated", "qualifier", "truth", "unsure"):
+            continue
+        if found and (given.negated is False or (chosen and kind == "unsure")):
+            del sheet.cells[role]
+        elif kind == "unsure":
+            _refuse_unsure(sheet, role)
+            del sheet.cells[role]
+        else:
+            denied |= sheet.by_row(role, _denies(sheet, role, kind))
+    relations = sheet.names("relation")
+    if (marked := relations.str.match(r"(?i)not\|.")).any():
+        denied |= sheet.by_row("relation", marked)
+        bare = relations.str.replace(r"(?i)^not\|", "", regex=True)
+        sheet.cells["relation"] = pd.Categorical(sheet.by_row("relation", bare))
+    return denied
+
+
+def _denies(sheet: Sheet, role: str, kind: str) -> NDArray[np.bool_]:
+    """For each name of the column, whether it denies its row."""
+    words = sheet.names(role).map(word)
+    if kind == "truth":
+        denies, known = words.isin(FALSE), words.isin(TRUE | FALSE)
+    else:
+        nots = words.str.contains(_NOT)
+        denies = nots | words.isin(_DENIED | (_YES | {"x"} if kind == "negated" else set()))
+        known = denies | words.isin(_NO | _AFFIRMED | _MISSING) | (kind == "qualifier") | nots.any()
+    if not known.all():
+        start = f"{sheet.first(role, ~known)}, which is neither yes nor no. Mend it, or"
+        if kind == "negated" and words.isin(TRUE | FALSE).all():
+            truth = naming(sheet.header, {"truth": sheet.positions[role]})
+            raise ReadingDoubt(f"{start}, if -1 marks the false rows, set ", truth, ".")
+        off = {"columns": {"negated": False} | ({"truth": False} if role == "truth" else {})}
+        raise ReadingDoubt(f"{start}, if every row is a fact, set ", off, ".")
+    return denies
+
+
+def _refuse_unsure(sheet: Sheet, role: str) -> None:
+    no = sheet.names(role).map(word).isin(FALSE)
+    if no.any():
+        truth = naming(sheet.header, {"truth": sheet.positions[role]})
+        raise ReadingDoubt(
+            *(f"{sheet.first(role, no)}. If that marks a false row, set ", truth),
+            *(". If every row is a fact, set ", {"columns": {"negated": False}}, "."),
+        )
+
+
+def split_rows(sheet: Sheet) -> NDArray[np.int64]:
+    """0, 1 or 2 for each row: train, valid or test."""
+    parts = sheet.names("split").map(lambda name: SPLIT_WORDS.get(word(name), -1))
+    if (parts < 0).any():
+        raise ReadingDoubt(
+            f"{sheet.first('split', parts < 0)}, not train, valid or test. Mend it, or, to have "
+            "the file split afresh, set ",
+            *({"columns": {"split": False}}, "."),
+        )
+    return sheet.by_row("split", parts)
+
+
+def date_rows(sheet: Sheet) -> np.ndarray:
+    """Years or other numbers as floats, or else dates; NaN or NaT where a row has none."""
+    readings = read_dates(sheet.names("date"))
+    best, wrong = min(readings, key=lambda reading: reading[1].sum())
+    if wrong.any():
+        raise KgcError(
+            f"{sheet.first('date', wrong)}, which is not a year or a date like the others. Write "
+            "dates as in 2024-12-31."
+        )
+    for other, unread in readings:
+        if not unread.any() and other.dtype == best.dtype and not other.equals(best):
+            raise KgcError(
+                f"{sheet.first('date', (other != best) & best.notna())}, where the day or the "
+                "month could come first. Write dates as in 2024-12-31."
+            )
+    return sheet.by_row("date", best)
+
+
+def read_dates(names: Sequence[str]) -> list[tuple[pd.Index, NDArray[np.bool_]]]:
+    """The names read in each way, with a mask of those that it could not read."""
+    texts = pd.Index(names, dtype=str)
+    missing = texts.str.lower().isin(_MISSING)
+    readings = [pd.Index(pd.to_numeric(texts.where(~missing), errors="coerce"), dtype=float)]
+    for formats in _DATE_FORMATS:
+        if readings[-1][~missing].hasnans:
+            readings += [
+                pd.to_datetime(texts, format=form, errors="coerce", utc=True).tz_localize(None)
+                for form in formats
+            ]
+    return [(values, values.isna() & ~missing) for values in readings]
+
+
+def dated_column(sheet: Sheet) -> str | None:
+    """The name of an unused column that seems to date the rows."""
+    for name, cells in zip(sheet.header, sheet.sample, strict=False):
+        named = name in sheet.unused_columns and _DATED.fullmatch(header_key(name))
+        if named and any(cells) and any(not wrong.any() for _, wrong in read_dates(cells)):
+            return name
+    return None
