@@ -1,1 +1,1 @@
-"""Path statistics, and the paths that support a link."""
+"""Path statistics, and the reasons for a link."""

@@ -1,103 +1,107 @@
-"""The paths in the training graph that best support a link, whichever model proposed it."""
+"""The reasons that a graph gives for a link, whichever model proposed it (docs/reasons.md)."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import numpy as np
 
-from kgcpipe.datasets.dataset import Dataset
-from kgcpipe.datasets.graph import Ids
-from kgcpipe.evidence.adjacency import Adjacency, build_adjacency
-from kgcpipe.evidence.rules import CONFIDENCE, RULES_FILE, Rules, mine_rules, read_rules
-from kgcpipe.evidence.walks import PATH, walk
-from kgcpipe.settings.rerank import PathSettings
+from kgcpipe.datasets.graph import Attributes, Graph, Ids
+from kgcpipe.evidence.connections import Connections
+from kgcpipe.evidence.legacy import QUICK_BUDGET, explain_links
+from kgcpipe.evidence.long_paths import LongPaths
+from kgcpipe.evidence.patterns import LEAST_LIFT, PatternStatistics
+from kgcpipe.evidence.similar import HUB, SimilarEntities
+from kgcpipe.evidence.wording import Chain, Fact, Reason, Wording
+from kgcpipe.kinds.kind import Embeddings
 
-# A few seconds' work, and no path longer than a reader will follow.
-QUICK_BUDGET = PathSettings(max_length=3, total=200_000_000)
-# Long rules are many, so some always edge out a short one that is far easier to check.
-STEP_DISCOUNT = 0.85
+__all__ = ["QUICK_BUDGET", "Explainer", "Reason", "explain_links"]
 
-
-@dataclass(frozen=True)
-class SupportingPath:
-    entities: tuple[int, ...]  # from the link's head to its tail
-    steps: tuple[int, ...]  # with R relations, R + r follows r backwards
-    confidence: float
-    support: int
-
-    @property
-    def merit(self) -> float:
-        return self.confidence * STEP_DISCOUNT ** len(self.steps)
-
-    def text(self, dataset: Dataset) -> str:
-        words = [dataset.labels[self.entities[0]]]
-        for step, entity in zip(self.steps, self.entities[1:], strict=True):
-            backwards, relation = divmod(step, dataset.num_relations)
-            name = dataset.relations[relation]
-            words += [f"<-[{name}]-" if backwards else f"-[{name}]->", dataset.labels[entity]]
-        return f"{' '.join(words)} (confidence {self.confidence:.2g}, support {self.support})"
+MOST_REASONS = 3
+STEP_DISCOUNT = 0.4  # long patterns are many, so some always edge out one that is easier to check
+CROWD_DAMPING = 0.25
+SHORTLIST = 10  # patterns whose confidence is worked out
+FAINT = 0.05  # a reason with less than this share of the best one's merit only distracts
 
 
-def explain_links(
-    dataset: Dataset, triples: Ids, count: int = 3, run_folder: Path | None = None
-) -> list[list[SupportingPath]]:
-    """For each triple, a path for each of its `count` rules of most merit, best first.
+class Explainer:
+    """`rules` is a re-ranker's file of path statistics. It only adds paths of over three steps."""
 
-    A re-ranker's `run_folder` holds path statistics; otherwise they are mined here.
-    """
-    if not len(triples):
-        return []
-    graph = build_adjacency(dataset.train, dataset.num_entities, dataset.num_relations)
-    if run_folder and (run_folder / RULES_FILE).exists():
-        rules = read_rules(run_folder / RULES_FILE)
-    else:
-        rules = mine_rules(graph, QUICK_BUDGET)
-    buffer = np.empty(rules.limits.paths, PATH)
+    def __init__(
+        self,
+        graph: Graph,
+        attributes: Attributes,
+        rules: Path | None = None,
+        vectors: Embeddings | None = None,
+    ) -> None:
+        self._connections, self._wording = Connections(graph), Wording(graph, attributes)
+        self._similar = SimilarEntities(self._connections, self._wording, vectors)
+        self._long_paths = LongPaths(self._connections.adjacency, rules) if rules else None
+        self._statistics: dict[int, PatternStatistics] = {}
 
-    def inverse(relation: int) -> int:
-        return (relation + dataset.num_relations) % graph.num_directions
+    def reasons(self, triples: Ids) -> list[list[Reason]]:
+        """Up to three reasons for each triple, best first. No triple is its own reason."""
+        return [self._explain(tuple(link)) for link in triples.tolist()]
 
-    explanations = []
-    for head, relation, tail in triples.tolist():
-        found = list(_best_paths(graph, rules, head, relation, tail, count, buffer))
-        # A path that fans out too far from the head may be narrow from the tail.
-        found += [
-            replace(path, entities=path.entities[::-1], steps=tuple(map(inverse, path.steps[::-1])))
-            for path in _best_paths(graph, rules, tail, inverse(relation), head, count, buffer)
-        ]
-        by_rule: dict[tuple[int, ...], SupportingPath] = {}
-        for path in sorted(found, key=lambda path: -path.merit):
-            by_rule.setdefault(path.steps, path)
-        explanations.append(list(by_rule.values())[:count])
-    return explanations
+    def _explain(self, link: Fact) -> list[Reason]:
+        head, relation, tail = link
+        if relation not in self._statistics:
+            self._statistics[relation] = PatternStatistics(self._connections, relation)
+        found, _ = self._connections.between(head, tail)
+        found = found[found["pattern"] != relation + 1]
+        found = found[np.lexsort([found["crowd"], found["length"]])]
+
+        telling = found[self._telling(found, self._statistics[relation])]
+        reasons = _distinct(self._worded(link, each) for each in telling)
+        reasons = reasons or _distinct(self._weaker(link, found))
+        # A reader who knows of a two-step path expects to see one, however little it says.
+        two_steps = [*telling[telling["length"] == 2], *found[found["length"] == 2]]
+        if two_steps and not any(len(reason.data["facts"]) == 2 for reason in reasons):
+            reasons[MOST_REASONS - 1 :] = [self._worded(link, two_steps[0])]
+        return reasons
+
+    def _telling(self, found: np.ndarray, statistics: PatternStatistics) -> Ids:
+        """The rows that go with the relation, best first: likely, short and clear of hubs."""
+        lifts = statistics.lifts(found)
+        clarity = STEP_DISCOUNT ** found["length"] * found["crowd"] ** -CROWD_DAMPING
+        rows = np.argsort(-lifts * clarity, kind="stable")
+        rows = rows[lifts[rows] >= LEAST_LIFT][:SHORTLIST]
+        merits = clarity[rows] * statistics.chances(found[rows])
+        order = np.argsort(-merits, kind="stable")
+        return rows[order[merits[order] >= FAINT * merits.max(initial=0)]]
+
+    def _worded(self, link: Fact, connection: np.void) -> Reason:
+        head, relation, tail = link
+        steps = self._connections.steps(int(connection["pattern"]))
+        record = self._statistics[relation].record(connection)
+        path = Chain((head, *connection["via"][: len(steps) - 1].tolist(), tail), steps)
+        similar = self._similar.along(link, steps, record) if record.lift >= LEAST_LIFT else None
+        return similar or self._wording.path(path, relation, record, int(connection["paths"]))
+
+    def _weaker(self, link: Fact, found: np.ndarray) -> Iterator[Reason]:
+        """What can be said where no pattern is telling, best first."""
+        specific = found[found["crowd"] <= HUB ** (found["length"] - 1)]
+        similar = self._similar.by_neighbours(link) or self._similar.by_vectors(link)
+        frequent = [] if similar else self._similar.frequent(link)
+        if similar:
+            yield from similar
+        elif len(specific):
+            yield self._worded(link, specific[0])
+        elif len(found):
+            yield from frequent or [self._worded(link, found[0])]
+        if self._long_paths:
+            for path, record in self._long_paths.between(*link):
+                yield self._wording.path(path, link[1], record)
+        yield from frequent
 
 
-def _best_paths(
-    graph: Adjacency,
-    rules: Rules,
-    source: int,
-    relation: int,
-    answer: int,
-    count: int,
-    buffer: np.ndarray,
-) -> Iterator[SupportingPath]:
-    paths = buffer[
-        : walk(graph, source, rules.limits, rules.first_child, rules.step, relation, buffer)
-    ]
-    rows = np.flatnonzero(paths["end"] == answer)
-    rows = rows[np.argsort(-paths["weight"][rows], kind="stable")]
-    nodes, heaviest = np.unique(paths["state"][rows], return_index=True)
-    merits = rules.strength[nodes, CONFIDENCE] * STEP_DISCOUNT ** paths["length"][rows[heaviest]]
-    for best in np.argsort(-merits, kind="stable")[:count]:
-        node, chain = nodes[best], [rows[heaviest[best]]]
-        if not rules.support[node]:
-            return
-        while chain[0]:
-            chain.insert(0, paths["parent"][chain[0]])
-        yield SupportingPath(
-            entities=tuple(paths["end"][chain].tolist()),
-            steps=tuple(rules.step[paths["state"][chain[1:]]].tolist()),
-            confidence=float(rules.strength[node, CONFIDENCE]),
-            support=int(rules.support[node]),
-        )
+def _distinct(reasons: Iterable[Reason]) -> list[Reason]:
+    """The first ones that neither repeat an earlier one's entities nor just make it longer."""
+    kept: list[tuple[set[str], set[str], Reason]] = []
+    for reason in reasons:
+        entities = set(reason.data["entities"])
+        relations = {fact["relation"] for fact in reason.data["facts"]}
+        if not any(entities == e or (entities > e and relations <= r) for e, r, _ in kept):
+            kept.append((entities, relations, reason))
+        if len(kept) == MOST_REASONS:
+            break
+    return [reason for *_, reason in kept]
