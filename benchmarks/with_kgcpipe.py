@@ -16,7 +16,8 @@ from kgcpipe.models.network import Network, TrainingGraph
 from kgcpipe.models.scorer import NeuralScorer
 from kgcpipe.ranking.ranks import rank_split
 from kgcpipe.training.device import prepare_cpu
-from kgcpipe.training.step import Trainer
+from kgcpipe.training.objective import NeuralObjective
+from kgcpipe.training.step import Stepper
 
 WARM_STEPS = {"cpu": 2, "cuda": 4}  # memory to allocate, and the capture of a CUDA graph
 
@@ -29,17 +30,19 @@ def training_graph(task: Task) -> TrainingGraph:
 
 
 def training(task: Task) -> Work:
+    keep_freed_memory()
     prepare_cpu(task.threads)
-    graph = training_graph(task)
-    trainer = Trainer(task.settings, graph, 0, torch.device(task.device))
-    trainer.objective.start_epoch()
-    batches, numbers = trainer.examples.shuffle(0, 0), count()
+    graph, device = training_graph(task), torch.device(task.device)
+    objective = NeuralObjective(task.settings, graph, device)
+    stepper = Stepper(objective, objective.examples.batches(0), objective.regimen)
+    objective.start_epoch()
+    batches, numbers = stepper.batches.shuffle(0, device), count()
 
     def call() -> torch.Tensor:
         number = next(numbers)
-        return trainer.step(batches[number % len(batches)], number % trainer.total_steps)
+        return stepper.step(batches[number % len(batches)], number % stepper.total_steps)
 
-    size = trainer.examples.batch_size
+    size = stepper.batches.size
     operations = step_operations(task.settings, graph, size)
     return Work(call, len(batches), f"{size} queries", operations, WARM_STEPS[task.device])
 

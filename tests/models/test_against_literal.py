@@ -15,14 +15,14 @@ from kgcpipe.graph.operators import load_operator
 from kgcpipe.models import dense, fixed_matrix
 from kgcpipe.models import sparse as sparse_ops
 from kgcpipe.models.motif_means import Links, MotifMean
-from kgcpipe.models.network import TrainingGraph
 from kgcpipe.models.scorer import NeuralScorer
 from kgcpipe.planning.variants import merge
 from kgcpipe.settings.neural import NeuralSettings
-from kgcpipe.training.step import Trainer
+from kgcpipe.training.objective import NeuralObjective
 from tests.literal.loss import answers_by_query, dense_labels, literal_loss, main_loss
 from tests.literal.model import LiteralModel, correlate
 from tests.toys import prepare
+from tests.training.parts import toy_graph
 
 pytestmark = pytest.mark.filterwarnings("ignore:Sparse CSR tensor support")
 
@@ -39,22 +39,23 @@ class Twins:
 
     def __init__(self, folder, device, *changes):
         self.settings = settings = NeuralSettings.model_validate(merge(BASE, *changes))
-        operators = {motif: load_operator(folder, motif) for motif in settings.motifs}
-        self.graph = TrainingGraph(30, 3, read_edges(folder / "edges.npz"), operators)
-        self.trainer = trainer = Trainer(settings, self.graph, 0, device)
+        self.graph, self.device = toy_graph(folder, settings.motifs), device
+        torch.manual_seed(0)
+        self.objective = objective = NeuralObjective(settings, self.graph, device)
+        self.order = objective.examples.batches(0).shuffle(0, device)
         with torch.no_grad():  # ones and zeros would hide a factor or a term that is left out
-            for parameter in trainer.network.parameters():
+            for parameter in objective.network.parameters():
                 parameter += 0.2 * torch.randn_like(parameter)
-        trainer.objective.start_epoch()
-        trainer.objective.train()
+        objective.start_epoch()
+        objective.train()
         incidence = {m: sparse.load_npz(incidence_path(folder, m)) for m in settings.motifs}
-        self.literal = LiteralModel(trainer.network, settings, self.graph, incidence)
-        self.batch = trainer.examples.batch(trainer.examples.shuffle(0, 0)[0])
+        self.literal = LiteralModel(objective.network, settings, self.graph, incidence)
+        self.batch = objective.examples.batch(self.order[0])
 
     def literal_loss(self):
         batch, contrast, known = (
             self.batch,
-            self.trainer.objective.contrast,
+            self.objective.contrast,
             answers_by_query(self.graph),
         )
         queries = list(zip(batch.entities.tolist(), batch.relations.tolist(), strict=True))
@@ -73,19 +74,19 @@ class Twins:
                 assert parallel > asked
                 asked = parallel
             kept = torch.tensor([float(tuple(e) not in asked) for e in self.graph.edges.tolist()])
-            kept = kept.to(self.trainer.device)
-        labels = dense_labels(answers, 30).to(self.trainer.device)
+            kept = kept.to(self.device)
+        labels = dense_labels(answers, 30).to(self.device)
         prototypes = contrast and (contrast.prototypes, contrast.cluster_of)
         return literal_loss(self.literal, *batch[:3], labels, prototypes, kept)
 
     def check(self, expected=None, tolerance=2e-4):
-        loss = self.trainer.objective(self.batch)
+        loss = self.objective.loss(self.batch)
         expected = self.literal_loss() if expected is None else expected
         assert loss.item() == pytest.approx(expected.item(), rel=tolerance)
         loss.backward()
         expected.backward()
         largest = max(p.grad.norm() for p in self.literal.parameters())
-        for name, parameter in self.trainer.network.named_parameters():
+        for name, parameter in self.objective.network.named_parameters():
             wanted = self.literal.weights[name].grad
             error = (self.literal.own_order(name, parameter.grad.to_dense()) - wanted).norm()
             assert error <= tolerance * (wanted.norm() + 0.05 * largest), name
@@ -176,7 +177,7 @@ def test_convolutions(twins, name, dim, kernel):
     entities, relations = (ids.cpu().numpy() for ids in pair.batch[:2])
     _, (vectors, relation_vectors) = pair.literal.eval().encode()
     expected = pair.literal.scores(vectors[entities], relation_vectors[relations], vectors)
-    scores = NeuralScorer.of(pair.trainer.network).scores(entities, relations)
+    scores = NeuralScorer.of(pair.objective.network).scores(entities, relations)
     assert scores == pytest.approx(expected.detach().cpu().numpy(), rel=1e-3, abs=1e-3)
 
 
@@ -203,9 +204,9 @@ def test_n3_and_relation_prediction(twins, name):
 @pytest.mark.parametrize("capacity", [None, 200])
 def test_losses(twins, loss, smoothing, capacity):
     pair = twins({"train": {"loss": loss, "label_smoothing": smoothing}})
-    examples = pair.trainer.examples
+    examples = pair.objective.examples
     examples._capacity = capacity  # the padding that a GPU gets
-    pair.batch = examples.batch(examples.shuffle(0, 0)[0])
+    pair.batch = examples.batch(pair.order[0])
     pair.check()
 
 
@@ -219,7 +220,7 @@ def test_contrastive_terms(twins, contrast):
 def test_sampled_negatives(twins, loss, name, optimizer):
     train = {"negatives": 9, "examples": "triples", "loss": loss, "optimizer": optimizer}
     pair = twins({"decoder": {"name": name}, "train": train})
-    batch, edges = pair.batch, torch.as_tensor(pair.graph.edges[:-30], device=pair.trainer.device)
+    batch, edges = pair.batch, torch.as_tensor(pair.graph.edges[:-30], device=pair.device)
     expected_draws = 16 * edges[:, 2].bincount(minlength=30) / len(edges) + 9 / 30
     _, (vectors, relations) = pair.literal.encode()
     scores = pair.literal.scores(vectors[batch.entities], relations[batch.relations], vectors)

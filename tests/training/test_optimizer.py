@@ -4,19 +4,23 @@ import math
 import pytest
 import torch
 
-from kgcpipe.settings.neural import TrainSettings
+from kgcpipe.settings.neural import NeuralSettings
 from kgcpipe.training.optimizer import Optimizer
+from kgcpipe.training.regimen import ParameterGroup, Regimen
+from tests.training.parts import stepper_of
 
 
 @pytest.mark.parametrize(
-    ("name", "decay", "sparse"), [("adam", 0.1, False), ("adagrad", 0, False), ("adagrad", 0, True)]
+    ("name", "decay", "sparse", "max_norm"),
+    [("adam", 0.1, False, 0.5), ("adagrad", 0, False, None), ("adagrad", 0, True, None)],
 )
-def test_steps_equal_those_of_torchs_classes(device, name, decay, sparse):
+def test_steps_equal_those_of_torchs_classes(device, name, decay, sparse, max_norm):
     torch.manual_seed(0)
     ours = torch.nn.Embedding(5, 3, sparse=sparse, device=device)
     theirs = copy.deepcopy(ours)
     theirs.sparse = False
-    optimizer = Optimizer(ours, TrainSettings(optimizer=name, weight_decay=decay), 1, device)
+    group = ParameterGroup([ours.weight], decay, max_norm=max_norm)
+    optimizer = Optimizer([group], Regimen(1, 1.0, optimizer=name), device)
     kind = torch.optim.AdamW if name == "adam" else torch.optim.Adagrad
     reference = kind(theirs.parameters(), weight_decay=decay)
     for rate in (0.1, 0.3, 0.2):
@@ -24,34 +28,36 @@ def test_steps_equal_those_of_torchs_classes(device, name, decay, sparse):
         reference.zero_grad()
         for table in (ours, theirs):
             table(rows).sin().sum().backward()
-        optimizer.set_rate(rate)
+        torch.nn.utils.clip_grad_norm_(theirs.parameters(), max_norm or math.inf)
+        optimizer.rate.fill_(rate)
         reference.param_groups[0]["lr"] = rate
         optimizer.step()
         reference.step()
     torch.testing.assert_close(ours.weight, theirs.weight)
 
 
-def table_and_matrix():
-    return torch.nn.ParameterDict({"entities": torch.ones(5, 3), "matrix": torch.ones(3, 3)})
+def after_an_epoch(folder, device, gradient, **train):
+    """A network of ones, whose every gradient was `gradient`."""
+    stepper, order = stepper_of(folder, NeuralSettings(dim=2, train=train), device)
+    for parameter in stepper.network.parameters():
+        parameter.data.fill_(1)
+    for _ in order:
+        sum(gradient * parameter.sum() for parameter in stepper.network.parameters()).backward()
+        stepper.optimizer.step()
+    return stepper.network
 
 
 @pytest.mark.parametrize("name", ["adam", "adagrad"])
-@pytest.mark.parametrize("steps", [1, 20])
-def test_the_entity_table_alone_shrinks_by_its_decay_in_an_epoch(device, name, steps):
-    network = table_and_matrix().to(device)
-    settings = TrainSettings(optimizer=name, entity_decay=1.5, learning_rate=0.01)
-    optimizer = Optimizer(network, settings, steps, device)
-    for _ in range(steps):
-        sum(0 * parameter.sum() for parameter in network.values()).backward()
-        optimizer.step()
-    assert network["entities"].tolist() == [pytest.approx([math.exp(-1.5)] * 3, rel=1e-4)] * 5
-    assert network["matrix"].eq(1).all()
+@pytest.mark.parametrize("size", [8, 512])
+def test_the_entity_table_alone_shrinks_by_its_decay_in_an_epoch(toy_folder, device, name, size):
+    network = after_an_epoch(
+        toy_folder, device, 0, optimizer=name, batch_size=size, entity_decay=1.5, learning_rate=0.01
+    )
+    assert network.entities.tolist() == [pytest.approx([math.exp(-1.5)] * 2, rel=1e-4)] * 30
+    assert network.relations.eq(1).all()
 
 
-def test_the_entity_table_has_an_epsilon_of_its_own(device):
-    network = table_and_matrix().to(device)
-    optimizer = Optimizer(network, TrainSettings(entity_epsilon=3, learning_rate=0.1), 1, device)
-    sum(parameter.sum() for parameter in network.values()).backward()
-    optimizer.step()
-    assert network["entities"][0, 0].item() == pytest.approx(1 - 0.1 / (1 + 3))
-    assert network["matrix"][0, 0].item() == pytest.approx(1 - 0.1)
+def test_the_entity_table_has_an_epsilon_of_its_own(toy_folder, device):
+    network = after_an_epoch(toy_folder, device, 1, entity_epsilon=3, learning_rate=0.1)
+    assert network.entities[0, 0].item() == pytest.approx(1 - 0.1 / (1 + 3))
+    assert network.relations[0, 0].item() == pytest.approx(1 - 0.1)

@@ -15,7 +15,7 @@ from kgcpipe.runs.folder import exclusive, read_record
 from kgcpipe.runs.layout import CHECKPOINT
 from kgcpipe.training import checkpoint
 from kgcpipe.training.device import claim_card
-from kgcpipe.training.step import Trainer
+from kgcpipe.training.step import Stepper
 from tests.toys import job_of, prepare, publish, random_dataset, train
 
 JOBS = {
@@ -51,7 +51,7 @@ def unbroken(toy_folder, tmp_path_factory):
 
 
 def interrupt(toy_folder, folder, job, at_step=12):
-    step = Trainer.step
+    step = Stepper.step
 
     def step_then_signal(self, examples, number):
         if number == at_step:
@@ -60,7 +60,7 @@ def interrupt(toy_folder, folder, job, at_step=12):
         return step(self, examples, number)
 
     with pytest.MonkeyPatch.context() as patch, pytest.raises(KgcError, match="same command"):
-        patch.setattr(Trainer, "step", step_then_signal)
+        patch.setattr(Stepper, "step", step_then_signal)
         train(toy_folder, folder, job)
 
 
@@ -141,7 +141,7 @@ def test_a_finished_training_is_not_repeated_before_it_is_published(
 ):
     expected = result(train(toy_folder, tmp_path / "a", JOBS["sampled"]))
     (tmp_path / "a/model.safetensors").unlink()  # as Snakemake does with incomplete outputs
-    monkeypatch.setattr(Trainer, "step", None)
+    monkeypatch.setattr(Stepper, "step", None)
     assert result(train(toy_folder, tmp_path / "a", JOBS["sampled"])) == expected
     publish(tmp_path / "a", tmp_path / "b", "complex")
     assert not list(tmp_path.glob(f"*/{CHECKPOINT}"))

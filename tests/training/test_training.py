@@ -19,8 +19,8 @@ from kgcpipe.ranking.ranks import rank_split
 from kgcpipe.runs.folder import read_record
 from kgcpipe.runs.scorers import load_scorer
 from kgcpipe.settings.neural import TrainSettings
-from kgcpipe.training.batches import Examples
-from kgcpipe.training.step import Trainer
+from kgcpipe.training.batches import GraphExamples
+from kgcpipe.training.step import Stepper
 from tests.toys import dataset_of, job_of, prepare, random_dataset, train
 
 NEURAL = ["complex", "compgcn", "clgat", "se-kgc-attention", "se-kgc-replace", "se-kgc-concat"]
@@ -71,7 +71,7 @@ def test_a_remainder_of_one_example_is_trained_on(toy_folder, tmp_path):
     size = 2 * len(dataset.train) - 1
     graph = TrainingGraph(30, 3, expand(dataset.train, 30, 3))
     settings = TrainSettings(examples="triples", batch_size=size)
-    order = Examples(settings, graph, torch.device("cpu")).shuffle(0, 0)
+    order = GraphExamples(settings, graph, torch.device("cpu")).batches(0).shuffle(0, "cpu")
     assert order.shape == (2, size)
     assert len(order.unique()) == size + 1
     job = small("compgcn", examples="triples", loss="cross-entropy", batch_size=size)
@@ -96,8 +96,7 @@ def test_divergence_is_named_and_leaves_no_run(toy_folder, tmp_path, model):
 
 
 def test_lack_of_memory_names_the_setting(toy_folder, tmp_path, monkeypatch):
-    # Each of these would be granted by itself, and none is ever written to.
-    monkeypatch.setattr(Trainer, "step", lambda *_: [torch.empty(2**28) for _ in range(10**5)])
+    monkeypatch.setattr(Stepper, "step", lambda *_: np.empty(2**55))
     with pytest.raises(KgcError, match=r"out of memory.*train\.batch_size"):
         train(toy_folder, tmp_path, small("complex"))
 

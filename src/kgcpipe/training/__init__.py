@@ -1,1 +1,1 @@
-"""Losses, the training loop and checkpoints."""
+"""One trainer for any torch module, and the batches and losses of the neural models."""

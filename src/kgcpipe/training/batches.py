@@ -1,6 +1,5 @@
 """Training examples, resident on the device, and the batches made from them."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +11,7 @@ from kgcpipe.models.network import TrainingGraph
 from kgcpipe.ranking.answers import AnswerIndex
 from kgcpipe.settings.neural import TrainSettings
 from kgcpipe.training.losses import Positives
+from kgcpipe.training.regimen import Batches
 
 
 class Batch(NamedTuple):
@@ -24,12 +24,8 @@ class Batch(NamedTuple):
     kept: Tensor | None  # 0 for each edge that is hidden from the encoder, else 1
 
 
-class Examples:
-    """An example is a query with all its answers, or one triple in one direction.
-
-    All batches have one size, which batch norm and CUDA graphs need: the last
-    is filled up from the start of the epoch.
-    """
+class GraphExamples:
+    """An example is a query with all its answers, or one triple in one direction."""
 
     def __init__(self, settings: TrainSettings, graph: TrainingGraph, device: torch.device):
         self._settings, self._device = settings, device
@@ -53,7 +49,6 @@ class Examples:
         self._group_of_answer = self._group_of_edge[torch.as_tensor(index.order, device=device)]
 
         self.batch_size = min(settings.batch_size, max(2, len(starts) // settings.min_steps))
-        self.steps = math.ceil(len(starts) / self.batch_size)
         # Asking a GPU for a batch's number of answers would wait for it, so it gets the most.
         most = int(np.sort(counts)[-self.batch_size :].sum())
         self._capacity = most if device.type == "cuda" else None
@@ -63,10 +58,8 @@ class Examples:
         expected = self.batch_size * chances / len(starts) + self.negatives / graph.num_entities
         self._expected = torch.as_tensor(expected, dtype=torch.float32, device=device)
 
-    def shuffle(self, seed: int, epoch: int) -> Tensor:
-        """[steps, batch size] example numbers."""
-        order = np.random.default_rng([seed, epoch]).permutation(self._examples.shape[1])
-        return torch.as_tensor(np.resize(order, (self.steps, self.batch_size)), device=self._device)
+    def batches(self, seed: int) -> Batches:
+        return Batches(self._examples.shape[1], self.batch_size, seed)
 
     def batch(self, examples: Tensor) -> Batch:
         entities, relations, starts, counts = self._examples.index_select(1, examples)

@@ -34,6 +34,7 @@ class Progress:
 class Checkpoint:
     path: Path
     identity: str  # a digest of the settings, the seed and the data
+    seconds: float = 120  # between two saves
 
     def save(self, progress: Progress, tensors: dict[str, Tensor]) -> None:
         arrays = {name: tensor.detach().cpu().numpy() for name, tensor in tensors.items()}

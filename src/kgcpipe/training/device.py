@@ -3,32 +3,86 @@
 import getpass
 import logging
 import os
+import sys
 import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from ctypes import CDLL
+from functools import cache
 from itertools import cycle
 from pathlib import Path
 
 import torch
 from filelock import FileLock, Timeout
+from threadpoolctl import ThreadpoolController
 
 from kgcpipe.errors import KgcError
-from kgcpipe.machine import keep_freed_memory, usable_cores
+from kgcpipe.machine import usable_cores
 
 log = logging.getLogger(__name__)
 
+_OMP_PAUSE_SOFT = 1  # omp.h
+
+
+@contextmanager
+def training_device(name: str, threads: int | None, seed: int) -> Iterator[torch.device]:
+    """The device for the setting `device`, with torch seeded and its threads set.
+
+    Build the network inside the block. Afterwards the process is as it was.
+    """
+    with claim_device(name) as device, cpu_threads(threads):
+        cards = [device] if device.type == "cuda" else []
+        with torch.random.fork_rng(cards):
+            torch.default_generator.manual_seed(seed)  # torch.manual_seed would seed every card
+            if cards:
+                torch.cuda.manual_seed(seed)
+            yield device
+
+
+@contextmanager
+def cpu_threads(threads: int | None) -> Iterator[None]:
+    """Meanwhile torch has this many threads, and they round denormal numbers to zero."""
+    before = torch.get_num_threads(), sys.float_info.min / 2 == 0
+    # A sharp softmax is full of denormals, and they are slow.
+    _set_cpu(usable_cores(threads), flush_denormals=True)
+    try:
+        yield
+    finally:
+        _set_cpu(*before)
+
+
+def _set_cpu(threads: int, flush_denormals: bool) -> None:
+    torch.set_num_threads(threads)
+    torch.set_flush_denormal(flush_denormals)
+    # A thread takes that mode from its parent once, so OpenMP's workers have to start anew.
+    for library in _openmp_libraries():
+        library.omp_pause_resource_all(_OMP_PAUSE_SOFT)
+
+
+@cache
+def _openmp_libraries() -> list[CDLL]:
+    loaded = ThreadpoolController().select(user_api="openmp").lib_controllers
+    return [each.dynlib for each in loaded if hasattr(each.dynlib, "omp_pause_resource_all")]
+
+
+def product_dtype(device: torch.device, precision: str = "auto") -> torch.dtype:
+    """The type for large products. "auto" is bfloat16 where the hardware has it."""
+    if precision != "auto":
+        return getattr(torch, precision)
+    if device.type == "cuda":
+        is_native = torch.cuda.is_bf16_supported(including_emulation=False)
+    else:
+        is_native = torch.cpu.get_capabilities().get("avx512_bf16", False)
+    return torch.bfloat16 if is_native else torch.float32
+
 
 def prepare_cpu(threads: int | None) -> None:
-    torch.set_flush_denormal(True)  # a sharp softmax is full of them, and they are slow
-    torch.set_num_threads(usable_cores(threads))
-    keep_freed_memory()
+    _set_cpu(usable_cores(threads), flush_denormals=True)
 
 
 def has_fast_bfloat16(device: torch.device) -> bool:
-    if device.type == "cuda":
-        return torch.cuda.get_device_capability(device) >= (8, 0)
-    return torch.cpu._is_avx512_bf16_supported()
+    return product_dtype(device) == torch.bfloat16
 
 
 @contextmanager

@@ -1,12 +1,9 @@
 """Fit a neural model on a graph, stopping on validation triples."""
 
 import logging
-import os
-import resource
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
@@ -17,15 +14,14 @@ from kgcpipe.datasets.graph import both_directions
 from kgcpipe.datasets.pairs import avoids_linked_pairs
 from kgcpipe.errors import KgcError
 from kgcpipe.models.network import TrainingGraph
-from kgcpipe.models.scorer import network_arrays
+from kgcpipe.models.scorer import NeuralScorer, network_arrays
 from kgcpipe.ranking.metrics import mrr
 from kgcpipe.ranking.ranks import filtered_ranks, known_answers
-from kgcpipe.ranking.scorer import Scorer
 from kgcpipe.settings.neural import NeuralSettings
 from kgcpipe.training.checkpoint import Checkpoint
-from kgcpipe.training.device import claim_device, prepare_cpu
-from kgcpipe.training.loop import Training
-from kgcpipe.training.step import Trainer
+from kgcpipe.training.device import training_device
+from kgcpipe.training.objective import NeuralObjective
+from kgcpipe.training.trainer import Trainer
 
 log = logging.getLogger(__name__)
 
@@ -43,20 +39,22 @@ def fit_neural(
     checkpoint_seconds: float,
 ) -> dict[str, Any]:
     """The tensors, history and facts to store, as keyword arguments of `write_run`."""
-    prepare_cpu(threads)
     settings = _fitted_to_split(settings, dataset, title)
     sample = np.random.default_rng(0).permutation(dataset.valid)[: settings.train.valid_triples]
     queries, known = both_directions(sample, dataset.num_relations), known_answers(dataset, "valid")
 
-    def validate(scorer: Scorer) -> float:
-        return mrr(filtered_ranks(scorer, queries, known))
-
-    with claim_device(device_name) as device, _memory_guard(settings, device):
-        trainer = Trainer(settings, graph, seed, device)
-        precision = str(trainer.dtype).removeprefix("torch.")
+    with training_device(device_name, threads, seed) as device, _memory_advice(settings):
+        objective = NeuralObjective(settings, graph, device)
+        network, precision = objective.network, str(objective.dtype).removeprefix("torch.")
         log.info("%s: on %s in %s, %d threads", title, device, precision, torch.get_num_threads())
-        progress = Training(trainer, validate, checkpoint, checkpoint_seconds).run(title)
-        network = trainer.network
+        progress = Trainer(
+            objective,
+            objective.examples.batches(seed),
+            objective.regimen,
+            lambda: mrr(filtered_ranks(NeuralScorer.of(network), queries, known)),
+            replace(checkpoint, seconds=checkpoint_seconds),
+            title,
+        ).fit()
         facts = {
             key: asdict(progress)[key] for key in ("history", "best_epoch", "resumed_from_epoch")
         }
@@ -78,23 +76,12 @@ def _fitted_to_split(settings: NeuralSettings, dataset: Dataset, title: str) -> 
 
 
 @contextmanager
-def _memory_guard(settings: NeuralSettings, device: torch.device) -> Iterator[None]:
-    """Linux grants any allocation and later kills without a word. Under a limit it refuses."""
-    limits = resource.getrlimit(resource.RLIMIT_DATA)
-    if sys.platform == "linux" and device.type == "cpu" and limits[0] == resource.RLIM_INFINITY:
-        memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
-        resource.setrlimit(resource.RLIMIT_DATA, (memory, limits[1]))
+def _memory_advice(settings: NeuralSettings) -> Iterator[None]:
     try:
         yield
-    except (MemoryError, RuntimeError) as error:
-        # The CPU allocator has no error type of its own.
-        exhausted = isinstance(error, MemoryError | torch.OutOfMemoryError)
-        if not exhausted and "can't allocate memory" not in str(error):
-            raise
+    except (MemoryError, torch.OutOfMemoryError) as error:
         train = settings.train
         raise KgcError(
             f"Training ran out of memory. Lower train.batch_size (now {train.batch_size}), "
             f"train.negatives (now {train.negatives}) or dim (now {settings.dim})."
         ) from error
-    finally:
-        resource.setrlimit(resource.RLIMIT_DATA, limits)

@@ -1,25 +1,35 @@
 """The loss of one batch: CLGAT-KGC Eq. 22, with ComplEx's N3 and relation prediction."""
 
+import math
+
 import torch
 import torch.nn.functional as F
-from torch import Tensor, nn
+from torch import Tensor
 
-from kgcpipe.models.network import Network, Vectors
+from kgcpipe.models.network import Network, TrainingGraph, Vectors
 from kgcpipe.settings.neural import NeuralSettings
-from kgcpipe.training.batches import Batch
+from kgcpipe.training.batches import Batch, GraphExamples
 from kgcpipe.training.contrast import Contrast
+from kgcpipe.training.device import product_dtype
 from kgcpipe.training.losses import LINKS, candidate_loss
+from kgcpipe.training.regimen import Objective, ParameterGroup, Regimen
+
+_WARM_UP = 0.05
 
 
-class Objective(nn.Module):
-    def __init__(self, network: Network, settings: NeuralSettings, dtype: torch.dtype) -> None:
-        super().__init__()
-        self.network, self.settings, self.dtype = network, settings.train, dtype
+class NeuralObjective(Objective):
+    network: Network
+
+    def __init__(self, settings: NeuralSettings, graph: TrainingGraph, device: torch.device):
+        network, train = Network(settings, graph, device), settings.train
+        super().__init__(network)
+        self.settings, self.dtype = train, product_dtype(device, train.precision)
+        self.examples = GraphExamples(train, graph, device)
         self.contrast = None
         if settings.contrast.scale and (settings.contrast.alpha or settings.contrast.beta):
             self.contrast = Contrast(
                 settings.contrast, len(network.entities), settings.output_width
-            )
+            ).to(device)
         # With sampled negatives, a step of a shallow model touches few rows of its table.
         self.has_sparse_gradient = (
             network.is_shallow
@@ -29,11 +39,38 @@ class Objective(nn.Module):
             and network.entities.is_cpu
         )
 
+    @property
+    def regimen(self) -> Regimen:
+        settings = self.settings
+        return Regimen(
+            settings.epochs,
+            settings.learning_rate,
+            settings.patience,
+            settings.optimizer,
+            warm_up=_WARM_UP if settings.schedule == "linear" else None,
+            averaging=settings.averaging,
+            static=True,
+            rate_setting="train.learning_rate",
+        )
+
+    def parameter_groups(self) -> list[ParameterGroup]:
+        settings, table = self.settings, self.network.entities
+        steps = self.examples.batches(seed=0).steps
+        lost = -math.expm1(-settings.entity_decay / steps)  # in one step at the full rate
+        decay = settings.weight_decay
+        return [
+            ParameterGroup([p for p in self.network.parameters() if p is not table], decay),
+            ParameterGroup([table], decay + lost / settings.learning_rate, settings.entity_epsilon),
+        ]
+
     def start_epoch(self) -> None:
         if self.contrast and self.contrast.settings.beta:
             self.contrast.cluster(self.network.vectors().entities)
 
-    def forward(self, batch: Batch) -> Tensor:
+    def forward(self, examples: Tensor) -> Tensor:
+        return self.loss(self.examples.batch(examples))
+
+    def loss(self, batch: Batch) -> Tensor:
         settings, decoder, size = self.settings, self.network.decoder, len(batch.entities)
         negatives = [] if batch.negatives is None else [batch.negatives]
         # One lookup for all, since each lookup's gradient is as large as the table.

@@ -2,76 +2,69 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from copy import deepcopy
 
 import torch
 from torch import Tensor
-from torch.optim.swa_utils import update_bn
+from torch.optim.swa_utils import get_ema_multi_avg_fn, update_bn
 
-from kgcpipe.models.network import Network, TrainingGraph
-from kgcpipe.settings.neural import NeuralSettings
-from kgcpipe.training.averaging import Average
-from kgcpipe.training.batches import Examples
-from kgcpipe.training.device import has_fast_bfloat16
-from kgcpipe.training.objective import Objective
-from kgcpipe.training.optimizer import Optimizer, linear_schedule
+from kgcpipe.training.optimizer import Optimizer
+from kgcpipe.training.regimen import Batches, Objective, Regimen
 
-_WARM_UP = 0.05  # the share of a linear schedule over which the rate rises
 _EAGER_STEPS = 3  # before a CUDA graph is captured, lazy set-up must be over
+_AVERAGED_PER_EPOCH = 12
+_EARLY_SHARE = 0.25  # of the steps so far: the longest memory, so that the initial weights fade
 _NORM_BATCHES = 4  # from which batch norm's statistics are taken for averaged weights
 
 
-class Trainer:
-    def __init__(
-        self, settings: NeuralSettings, graph: TrainingGraph, seed: int, device: torch.device
-    ) -> None:
-        torch.manual_seed(seed)
-        train = self.settings = settings.train
-        self.seed, self.device = seed, device
-        self.examples = Examples(train, graph, device)
-        self.network = Network(settings, graph, device)
-        automatic = train.precision == "auto" and has_fast_bfloat16(device)
-        self.dtype = torch.bfloat16 if automatic or train.precision == "bfloat16" else torch.float32
-        self.objective = Objective(self.network, settings, self.dtype).to(device)
-        self.optimizer = Optimizer(self.network, train, self.examples.steps, device)
-        self.average = None
-        if train.averaging:
-            self.average = Average(self.network, train.averaging, self.examples.steps)
+class Stepper:
+    def __init__(self, objective: Objective, batches: Batches, regimen: Regimen) -> None:
+        self.objective, self.batches, self.regimen = objective, batches, regimen
+        self.network, self.total_steps = objective.network, regimen.epochs * batches.steps
+        self._parameters = dict(self.network.named_parameters())
+        self.device = device = next(self.network.parameters()).device
+        self.optimizer = Optimizer(objective.parameter_groups(), regimen, device)
+        averaged = self._parameters if regimen.averaging else {}
+        self.average = {name: parameter.detach().clone() for name, parameter in averaged.items()}
 
-        self.total_steps = train.epochs * self.examples.steps
-        self._captures = device.type == "cuda" and self.optimizer.can_be_captured
+        self._captures = device.type == "cuda" and regimen.static and self.optimizer.can_be_captured
         self._steps_here = 0
         self._captured: tuple[torch.cuda.CUDAGraph, Tensor, Tensor] | None = None
 
     def step(self, examples: Tensor, number: int) -> Tensor:
-        """Take step `number` (from 0) on a row of `Examples.shuffle`. Returns the loss."""
-        self._set_rate(number)
+        """Take step `number` (from 0) on a row of `Batches.shuffle`. Returns the loss."""
+        self.optimizer.rate.fill_(self.regimen.rate(number, self.total_steps))
         if not self.objective.training or not self.network.training:
             self.objective.train()
         loss = self._replay(examples) if self._captures else self._update(examples)
-        if self.average:
-            self.average.update(number + 1)
+        every = max(1, self.batches.steps // _AVERAGED_PER_EPOCH)
+        if self.average and (number + 1) % every == 0:
+            memory = min(self.regimen.averaging * self.batches.steps, _EARLY_SHARE * (number + 1))
+            move = get_ema_multi_avg_fn(decay=max(0, 1 - every / memory))
+            move(list(self.average.values()), list(self._parameters.values()), None)
         return loss
 
     @contextmanager
-    def result(self) -> Iterator[Network]:
-        """The network as it would be stored now."""
-        if not self.average:
-            yield self.network
-            return
-        with self.average.in_place():
-            # An average is shorter than its terms, so their statistics do not fit it.
-            order = self.examples.shuffle(self.seed, 0)[:_NORM_BATCHES]
-            update_bn(([self.examples.batch(examples)] for examples in order), self.objective)
-            yield self.network
+    def result(self) -> Iterator[None]:
+        """Meanwhile the network is as it would be stored now, and in evaluation mode."""
+        last = deepcopy(self.network.state_dict()) if self.average else {}
+        with torch.no_grad(), self._autocast():
+            if self.average:
+                self.network.load_state_dict(last | self.average)
+                # An average is shorter than its terms, so their statistics do not fit it.
+                update_bn(self.batches.shuffle(0, self.device)[:_NORM_BATCHES], self.objective)
+            self.network.eval()
+            yield
+        if self.average:
+            self.network.load_state_dict(last)
 
-    def _set_rate(self, number: int) -> None:
-        if self.settings.schedule == "constant":
-            return
-        share = linear_schedule(number, self.total_steps, _WARM_UP)
-        self.optimizer.set_rate(share * self.settings.learning_rate)
+    def _autocast(self) -> torch.autocast:
+        enabled = self.regimen.autocast != torch.float32
+        return torch.autocast(self.device.type, self.regimen.autocast, enabled, cache_enabled=False)
 
     def _update(self, examples: Tensor) -> Tensor:
-        loss = self.objective(self.examples.batch(examples))
+        with self._autocast():
+            loss = self.objective(examples)
         loss.backward()
         self.optimizer.step()
         return loss.detach()
@@ -96,14 +89,14 @@ class Trainer:
         return loss.clone()
 
     def _moments(self) -> dict[str, Tensor]:
-        parts = {"optimizer": self.optimizer.state, "average": self.average and self.average.state}
-        return {
-            f"{key}.{name}": t for key, held in parts.items() if held for name, t in held.items()
+        return {f"average.{name}": tensor for name, tensor in self.average.items()} | {
+            f"optimizer.{name}.{key}": tensor
+            for name, parameter in self._parameters.items()
+            for key, tensor in self.optimizer.state.get(parameter, {}).items()
         }
 
     def state(self) -> dict[str, Tensor]:
-        tensors = {f"objective.{name}": t for name, t in self.objective.state_dict().items()}
-        tensors |= self._moments()
+        tensors = self.objective.state_dict(prefix="objective.") | self._moments()
         tensors["random.cpu"] = torch.get_rng_state()
         if self.device.type == "cuda":
             tensors["random.cuda"] = torch.cuda.get_rng_state()
