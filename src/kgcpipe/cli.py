@@ -103,19 +103,35 @@ def predict(
         str | None, Argument(help="A dataset or a run folder [default: the only dataset].")
     ] = None,
     head: Annotated[str | None, Option(help="Ask for tails of this entity.")] = None,
-    relation: Annotated[str | None, Option(help="Only this relation [default: each].")] = None,
+    relation: Annotated[str | None, Option(help="This relation [default: each target].")] = None,
     tail: Annotated[str | None, Option(help="Ask for heads of this entity.")] = None,
     queries: Annotated[Path | None, Option(help="A file of queries or triples to score.")] = None,
     candidates: Annotated[Path | None, Option(help="A file of the answers to consider.")] = None,
-    k: Annotated[int | None, Option("-k", help="Links for each query [default: 50].")] = None,
+    heads: Annotated[Path | None, Option(help="A file of the heads to consider.")] = None,
+    tails: Annotated[Path | None, Option(help="A file of the tails to consider.")] = None,
+    head_type: Annotated[str | None, Option(help="Only heads of this type.")] = None,
+    tail_type: Annotated[str | None, Option(help="Only tails of this type.")] = None,
+    k: Annotated[int | None, Option("-k", help="Most links for a query [default: 50].")] = None,
+    min_probability: Annotated[
+        float | None, Option(help="Leave out less likely links [default: 0.01].")
+    ] = None,
     model: Annotated[str | None, Option(help="The model [default: the best on valid].")] = None,
     include_known: Annotated[
-        bool, Option("--include-known", help="Also list links that the graph has.")
+        bool, Option("--include-known", help="Rank every entity by score, known links too.")
+    ] = False,
+    include_excluded: Annotated[
+        bool, Option("--include-excluded", help="Also list links that the graph or types settle.")
     ] = False,
     search: Annotated[int | None, Option(help="Queries to ask of a whole relation.")] = None,
-    output: Annotated[Path | None, Option("--output", "-o", help="A CSV file to write.")] = None,
+    encoding: Annotated[str | None, Option(help="Of the files above [default: utf-8].")] = None,
+    delimiter: Annotated[str | None, Option(help="One character, or tab.")] = None,
+    header: Annotated[bool | None, Option(help="Whether their first row is a header.")] = None,
+    quotes: Annotated[bool | None, Option(help='Whether " quotes a cell [default: yes].')] = None,
+    output: Annotated[
+        Path | None, Option("--output", "-o", help="A file to write, in the format of its ending.")
+    ] = None,
     embeddings: Annotated[
-        Path | None, Option(help="Write the entities' vectors to this CSV file instead.")
+        Path | None, Option(help="Write the entities' vectors to this file instead.")
     ] = None,
 ) -> None:
     """Rank and explain new links with a trained model."""

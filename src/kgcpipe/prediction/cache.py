@@ -1,43 +1,41 @@
-"""What takes seconds to fit is kept beside the first run, where that can be written."""
+"""What takes seconds or minutes to make is kept inside its run's folder, for later calls."""
 
-import hashlib
-import json
 import os
-from collections.abc import Callable, Sequence
+import shutil
+import weakref
 from contextlib import suppress
-from dataclasses import asdict
+from functools import cached_property
 from pathlib import Path
+from tempfile import mkdtemp
 
 from kgcpipe import __version__
-from kgcpipe.errors import KgcError
-from kgcpipe.files import write_json
-from kgcpipe.prediction.calibration import Calibration
-from kgcpipe.runs.layout import RUN_FILES
+from kgcpipe.files import checksum, digest
+from kgcpipe.runs.layout import DATASET_FILES, RUN_FILES
+
+CACHE = "cache-"
 
 
-def cache_folder(run_folders: Sequence[Path]) -> Path:
+class Cache:
     """Named by content, since a run folder is written again when its settings or data change."""
-    digest = hashlib.sha256(__version__.encode())
-    for path in (folder / name for folder in run_folders for name in RUN_FILES):
-        with path.open("rb") as file:
-            digest.update(hashlib.file_digest(file, "sha256").digest())
-    return run_folders[0] / f"cache-{digest.hexdigest()[:16]}"
 
+    def __init__(self, run_folder: Path) -> None:
+        files = (run_folder / name for name in sorted({*RUN_FILES, *DATASET_FILES}))
+        self.key = digest([__version__, *(checksum(file) for file in files if file.exists())])
+        self._folder = run_folder / f"{CACHE}{self.key}"
 
-def kept_calibration(cache: Path, fit: Callable[[], Calibration]) -> Calibration:
-    path = cache / "calibration.json"
-    with suppress(OSError, ValueError, TypeError):
-        return Calibration(**json.loads(path.read_bytes()))
-    calibration = fit()
-    with suppress(KgcError):
-        write_json(path, asdict(calibration))
-    return calibration
+    def place(self, name: str) -> Path:
+        """Where this file is, or may be written: in a temporary folder if the run is read-only."""
+        path = self._folder / name
+        if path.exists():
+            return path
+        with suppress(OSError):
+            self._folder.mkdir()
+            for old in set(self._folder.parent.glob(f"{CACHE}*")) - {self._folder}:
+                shutil.rmtree(old, ignore_errors=True)
+        return path if os.access(self._folder, os.W_OK) else self._temporary / name
 
-
-def keep_path_statistics(cache: Path, threads: int | None) -> None:
-    from kgcpipe.evidence.explain import QUICK_BUDGET
-    from kgcpipe.evidence.rules import RULES_FILE, write_rules
-
-    if not (cache / RULES_FILE).exists() and os.access(cache.parent, os.W_OK):
-        with suppress(KgcError):
-            write_rules(cache.parent, QUICK_BUDGET, cache / RULES_FILE, threads)
+    @cached_property
+    def _temporary(self) -> Path:
+        folder = Path(mkdtemp(prefix="kgcpipe-"))
+        weakref.finalize(self, shutil.rmtree, folder, ignore_errors=True)
+        return folder

@@ -5,16 +5,23 @@ only queries that have a missing answer, and overstate every probability.
 """
 
 import logging
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from scipy.special import expit
+lazy from scipy.optimize import minimize
 
+from kgcpipe.datasets.dataset import Dataset
 from kgcpipe.datasets.graph import Ids, both_directions
 from kgcpipe.prediction.demand import Demand
-from kgcpipe.prediction.ensemble import Ensemble, in_split, top
-from kgcpipe.prediction.signals import Floats, Signals, first_estimate, log_sum_exp
+from kgcpipe.prediction.ensemble import Ensemble, among
+from kgcpipe.prediction.proposals import Proposals, propose, questions_in_demand
+from kgcpipe.prediction.reliability import reliability, valid_share
+from kgcpipe.prediction.sieve import Sieve
+from kgcpipe.prediction.signals import SCORE, Floats, Signals, first_estimate, log_sum_exp
+from kgcpipe.ranking.top import top
 
 logger = logging.getLogger(__name__)
 
@@ -23,9 +30,11 @@ ANSWERS_PER_QUESTION = 20
 LINKS = 5_000
 SHARPNESS_QUESTIONS = 256
 SHARPNESSES = 2.0 ** np.arange(-6, 7.5, 0.5)
-BIN_EDGES = np.array([0, 0.02, 0.05, 0.1, 0.2, 0.35, 0.5, 0.7, 0.85, 1])
-# The weights of the first estimate, averaged over both ends; see `_features` for the order.
-PRIOR = (0.5, 0.0, 0.5, 0.5, 0.0, 0.5, 0.0)
+FEWEST_FACTS = 10  # of a relation in valid, for its probabilities to be shown
+OFFSET_SPREAD = 0.5  # how far a relation's log odds are expected to stray from the others'
+KNOTS = (-4, -2.5, -1)  # of the first estimate, where the log odds may bend
+# The weights of the first estimate, averaged over both ends; see `features` for the order.
+PRIOR = (0.5, 0.0, 0.5, 0.5, 0.0, 0.5, 0.0, 0.0, 0.0, 0.0)
 
 
 @dataclass(frozen=True)
@@ -33,108 +42,103 @@ class Calibration:
     """Unfitted, it still orders links, but gives no probability."""
 
     sharpness: float = 1.0
-    weights: tuple[float, ...] = PRIOR
+    weights: Sequence[float] = PRIOR
+    offsets: Sequence[float] = ()  # a relation's own addition to the log odds
     unfitted_because: str | None = None
     valid_facts: int = 0  # how many the fit rests on
     on_test: dict[str, Any] | None = None
 
-    def log_odds(self, near: Floats, far: Floats) -> Floats:
-        return _features(near, far) @ self.weights
+    def log_odds(self, near: Floats, far: Floats, relations: Ids) -> Floats:
+        offsets = np.take(self.offsets, relations) if self.offsets else 0
+        return features(near, far) @ self.weights + offsets
 
-    def probability(self, log_odds: Floats) -> Floats:
-        return np.full_like(log_odds, np.nan) if self.unfitted_because else expit(log_odds)
+    def notes(self, dataset: Dataset) -> np.ndarray:
+        """For each relation, why its links have no probability, or ""."""
+        held_out = np.bincount(dataset.valid[:, 1], minlength=dataset.num_relations)
+        faults = {
+            f"no probability: {self.unfitted_because}": bool(self.unfitted_because),
+            "no probability: not a target relation": ~dataset.attributes.target,
+            "too few held-out facts for a probability": held_out < FEWEST_FACTS,
+        }
+        return np.select(list(faults.values()), list(faults), "")
 
 
-def calibrate(ensemble: Ensemble, demand: Demand) -> Calibration:
+def calibrate(ensemble: Ensemble, demand: Demand, dataset: Dataset) -> Calibration:
     """Fit on valid, and measure on test. The fit takes only its size from test."""
-    dataset = ensemble.dataset
     logger.info("Calibrating probabilities on valid")
-    rng = np.random.default_rng(0)
-    sharpness = _fit_sharpness(ensemble, rng)
-    triples, features = _sample_links(Signals(ensemble, demand, sharpness), rng)
-    in_valid, in_test = (in_split(dataset, split, triples) for split in ("valid", "test"))
-    valid_share = len(dataset.valid) / (len(dataset.valid) + len(dataset.test))
-    weights = fit_weights(features, in_valid, valid_share)
-    rest = ~in_valid
-    on_test = reliability(expit(features[rest] @ weights), in_test[rest], valid_share)
-    return Calibration(
-        sharpness, tuple(weights.tolist()), valid_facts=int(in_valid.sum()), on_test=on_test
+    rng, graph = np.random.default_rng(0), ensemble.graph
+    signals = Signals(ensemble, demand, _fit_sharpness(ensemble, dataset, rng))
+    triples, near, far = _sample_links(signals, Sieve(graph, dataset.attributes), rng)
+    in_valid, relations = among(triples, dataset.valid, graph), triples[:, 1]
+    weights, offsets = fit_weights(
+        features(near, far), relations, graph.num_relations, in_valid, valid_share(dataset)
     )
+    fitted = Calibration(signals.sharpness, weights.tolist(), offsets.tolist())
+    on_test = reliability(dataset, triples, expit(fitted.log_odds(near, far, relations)))
+    return replace(fitted, valid_facts=int(in_valid.sum()), on_test=on_test)
 
 
-def fit_weights(features: Floats, in_valid: np.ndarray, valid_share: float) -> Floats:
-    """Logistic regression where a held-out fact shows as one only with chance `valid_share`."""
-    from scipy.optimize import minimize
+def fit_weights(
+    features: Floats, relations: Ids, num_relations: int, in_valid: np.ndarray, share: float
+) -> tuple[Floats, Floats]:
+    """The weights of the features, and each relation's offset.
 
-    def loss(weights: Floats) -> tuple[float, Floats]:
-        chance = expit(features @ weights).clip(1e-12, 1 - 1e-12)
-        shown = valid_share * chance
-        slope = np.where(in_valid, -1, shown / (1 - shown)) * (1 - chance)
-        shift = weights - PRIOR
+    It is a logistic regression in which a held-out fact shows as one only with chance `share`.
+    """
+    present, relations = np.unique(relations, return_inverse=True)
+    prior = np.concatenate([PRIOR, np.zeros(len(present))])
+    firmness = np.concatenate([np.ones(len(PRIOR)), np.full(len(present), OFFSET_SPREAD**-2)])
+
+    def loss(values: Floats) -> tuple[float, Floats]:
+        weights, offsets = np.split(values, [len(PRIOR)])
+        chance = expit(features @ weights + offsets[relations]).clip(1e-12, 1 - 1e-12)
+        shown, shift = share * chance, values - prior
         surprise = -np.log(np.where(in_valid, shown, 1 - shown)).sum()
-        return surprise + shift @ shift / 2, slope @ features + shift
+        slope = np.where(in_valid, -1, shown / (1 - shown)) * (1 - chance)
+        gradient = np.concatenate([slope @ features, np.bincount(relations, slope)])
+        return surprise + firmness @ shift**2 / 2, gradient + firmness * shift
 
-    return minimize(loss, PRIOR, jac=True, method="BFGS").x
-
-
-def reliability(chances: Floats, in_test: np.ndarray, valid_share: float) -> dict[str, Any] | None:
-    """Stated against observed chance, in bins, for links that are in neither train nor valid."""
-    if not in_test.any():
-        return None
-    place = np.digitize(chances, BIN_EDGES[1:-1])
-    bins = []
-    for members in (place == number for number in np.unique(place)):
-        # Valid took its share of the facts out of each bin; put it back.
-        found = in_test[members].mean()
-        observed = found / (1 - valid_share * (1 - found))
-        stated = chances[members].mean()
-        bins.append({"links": int(members.sum()), "stated": stated, "observed": observed})
-    error = sum(row["links"] * abs(row["stated"] - row["observed"]) for row in bins) / len(chances)
-    return {"error": error, "links": len(chances), "facts": int(in_test.sum()), "bins": bins}
+    best = minimize(loss, prior, jac=True, method="L-BFGS-B", tol=1e-12).x
+    offsets = np.zeros(num_relations)
+    offsets[present] = best[len(PRIOR) :]
+    return best[: len(PRIOR)], offsets
 
 
-def _features(near: Floats, far: Floats) -> Floats:
+def features(near: Floats, far: Floats) -> Floats:
     """The same whichever end asked."""
+    near, far = near[..., :SCORE], far[..., :SCORE]
+    # A straight line would be fitted by the many unlikely links, and miss those that are listed.
+    bends = np.maximum(first_estimate(near + far)[..., None] / 2 - KNOTS, 0)
     constant = np.ones_like(near[..., :1])
-    return np.concatenate([np.minimum(near, far), np.maximum(near, far), constant], axis=-1)
+    return np.concatenate([np.minimum(near, far), np.maximum(near, far), bends, constant], axis=-1)
 
 
-def _fit_sharpness(ensemble: Ensemble, rng: np.random.Generator) -> float:
+def _fit_sharpness(ensemble: Ensemble, dataset: Dataset, rng: np.random.Generator) -> float:
     """Models score on scales of their own. Take the softmax that best predicts valid."""
-    dataset = ensemble.dataset
-    links = rng.permutation(both_directions(dataset.valid, dataset.num_relations))
-    links = links[:SHARPNESS_QUESTIONS]
-    fit = np.zeros(len(SHARPNESSES))
-    for batch, scores in ensemble.batches(links[:, :2]):
-        ensemble.hide(scores, links[batch, :2], ensemble.train)
-        mean = scores.mean(axis=0)
-        true = mean[np.arange(len(mean)), links[batch, 2]]
+    links = both_directions(dataset.questions("valid").triples, dataset.num_relations)
+    links = rng.permutation(links)[:SHARPNESS_QUESTIONS]
+    fit = -1e-9 * np.abs(np.log(SHARPNESSES))  # without evidence, 1
+    for batch in ensemble.batches(links):
+        mean = batch.scores.mean(axis=0)
+        ensemble.hide_facts(mean, batch.queries)
+        true = mean[batch.rows, links[batch.members, 2]]
         for number, sharpness in enumerate(SHARPNESSES.tolist()):
-            shares = np.exp(sharpness * true - log_sum_exp(sharpness * mean))
+            shares = np.exp(sharpness * true - log_sum_exp(sharpness * mean)[batch.rows])
             # A share for pure chance keeps a few hopeless answers from deciding.
             fit[number] += np.log(shares + 0.1 / dataset.num_entities).sum()
     return float(SHARPNESSES[fit.argmax()])
 
 
-def _sample_links(signals: Signals, rng: np.random.Generator) -> tuple[Ids, Floats]:
-    """Triples outside train with their features, most of them promising."""
-    ensemble = signals.ensemble
-    questions, keys = np.empty((0, 2), np.int64), np.empty(0)
-    for relation in range(2 * ensemble.dataset.num_relations):
-        drawn = _draw_keys(np.log(signals.demand.of_relation(relation)), rng)
-        entities = top(drawn, QUESTIONS)
-        more = np.column_stack([entities, np.full_like(entities, relation)])
-        questions, keys = np.concatenate([questions, more]), np.concatenate([keys, drawn[entities]])
-        kept = top(keys, QUESTIONS)
-        questions, keys = questions[kept], keys[kept]
-
-    links, near = signals.best_links(questions, ANSWERS_PER_QUESTION, new=False)
-    kept = top(_draw_keys(first_estimate(near.mean(axis=0)), rng), LINKS)
-    triples, once = np.unique(ensemble.triples(links[kept]), axis=0, return_index=True)
-    far = signals.of_links(ensemble.flip(links[kept[once]]))
-    return triples, _features(near[:, kept[once]].mean(axis=0), far.mean(axis=0))
-
-
-def _draw_keys(log_weights: Floats, rng: np.random.Generator) -> Floats:
-    """The largest n keys are a weighted sample without replacement."""
-    return log_weights + rng.gumbel(size=len(log_weights))
+def _sample_links(
+    signals: Signals, sieve: Sieve, rng: np.random.Generator
+) -> tuple[Ids, Floats, Floats]:
+    """Triples that a list might offer, most of them promising, and the signals from each end."""
+    ensemble, graph = signals.ensemble, signals.ensemble.graph
+    questions = questions_in_demand(signals, sieve, QUESTIONS, rng)
+    anyone = np.ones((2, graph.num_entities), bool)
+    batches = propose(signals, sieve, questions, questions[:, 1], ANSWERS_PER_QUESTION, anyone)
+    sample = Proposals.joined(list(batches), len(ensemble.scorers))
+    sample = sample.only(top(sample.promise + rng.gumbel(size=len(sample.links)), LINKS))
+    triples, once = np.unique(ensemble.triples(sample.links), axis=0, return_index=True)
+    far = signals.of_links(ensemble.flip(sample.links[once]))
+    return triples, sample.near[:, once].mean(axis=0), far.mean(axis=0)

@@ -1,14 +1,20 @@
 """Which runs predict: all seeds of the model that is best on valid."""
 
-import filecmp
 import json
+import logging
 from collections.abc import Iterable
 from pathlib import Path
 
 import pandas as pd
 
 from kgcpipe.errors import KgcError
+from kgcpipe.prediction.cache import CACHE
+from kgcpipe.prediction.staleness import built_dataset, changed_input, same_graph
 from kgcpipe.runs.folder import read_record
+from kgcpipe.runs.layout import RECORD
+lazy from kgcpipe.prediction.predictor import Predictor
+
+log = logging.getLogger(__name__)
 
 
 def read_metrics(run_folders: Iterable[Path]) -> pd.DataFrame:
@@ -47,31 +53,64 @@ def choose_runs(run_folders: Iterable[Path], model: str | None = None) -> list[P
     return list(chosen.sort_values("seed")["folder"])
 
 
-def find_runs(folder: Path, model: str | None = None, neural_only: bool = False) -> list[Path]:
+def open_predictor(folder: Path, model: str | None = None) -> Predictor:
+    """A dataset's folder answers from all facts. A run, or a model's seeds, stay as measured."""
+    if change := changed_input(folder):
+        log.warning("%s has changed since the models in %s were trained.", change, folder)
+    return Predictor(find_runs(folder, model), all_facts=is_dataset_folder(folder))
+
+
+def is_dataset_folder(folder: Path) -> bool:
+    return not (folder / RECORD).is_file() and not any(folder.glob("*/metrics.json"))
+
+
+def find_runs(folder: Path, model: str | None = None) -> list[Path]:
     """`folder` if it is a run, or else the chosen model's runs below it."""
-    if (folder / "settings.json").is_file():
+    if (folder / RECORD).is_file():
         return choose_runs([folder], model) if model else [folder]
-    found = [*folder.glob("*/metrics.json"), *folder.glob("*/*/metrics.json")]
-    runs = [path.parent for path in sorted(found, key=lambda path: path.stat().st_mtime)]
+    return choose_runs(current_runs(folder, model), model)
+
+
+def current_runs(folder: Path, model: str | None = None) -> list[Path]:
+    """The finished runs below `folder`, without those left from older data or settings."""
+    of_dataset = is_dataset_folder(folder)
+    pattern = "*/*/metrics.json" if of_dataset else "*/metrics.json"
+    runs = sorted(path.parent for path in folder.glob(pattern))
     if not runs:
         raise KgcError(
             f"There is no finished run in {folder}. "
             "A run is a folder such as results/runs/kinship/complex/seed0."
         )
-    # Models and seeds that have left the config keep their runs, on older data or settings.
-    graph = runs[-1] / "triples.parquet"
-    settings = {run: _settings_with_bases(run) for run in runs}
-    newest = {run.parent: settings[run] for run in runs}
-    runs = [
-        run
-        for run in runs
-        if filecmp.cmp(run / graph.name, graph, shallow=False)
-        and settings[run] == newest[run.parent]
-    ]
-    if neural_only and not model:
-        runs = [run for run in runs if read_record(run)["kind"] == "neural"] or runs
-    return choose_runs(runs, model)
+    if model:
+        runs = choose_runs(runs, model)
+    records = {run: read_record(run) for run in runs}
+    runs.sort(key=lambda run: (run.parent, records[run]["seed"]))
+    dataset = built_dataset(folder if of_dataset else folder.absolute().parent)
+    current = [run for run in runs if dataset and same_graph(run, dataset)]
+    if dataset and of_dataset and not current:
+        raise KgcError(
+            f"The runs in {runs[0].parent if model else folder} are of another graph than "
+            f"{dataset} now holds. `kgcpipe run` trains the config's models on it. For the old "
+            f"answers, name a run folder, such as {runs[0]}."
+        )
+    if not current and (other := [run for run in runs if not same_graph(run, runs[0])]):
+        raise KgcError(
+            f"{runs[0]} and {other[0]} were trained on different graphs. "
+            "Name one of them, or delete the older."
+        )
+    return _with_like_settings(current or runs)
 
 
-def _settings_with_bases(run: Path) -> list[object]:
-    return [read_record(path.parent)["settings"] for path in sorted(run.rglob("settings.json"))]
+def _with_like_settings(runs: list[Path]) -> list[Path]:
+    """Of each model, the seeds that have the settings of its first."""
+    first: dict[Path, tuple[Path, list[object]]] = {}
+    kept = []
+    for run in runs:
+        nested = set(run.rglob(RECORD)) - set(run.glob(f"{CACHE}*/**/{RECORD}"))
+        settings = [read_record(path.parent)["settings"] for path in sorted(nested)]
+        reference, wanted = first.setdefault(run.parent, (run, settings))
+        if settings == wanted:
+            kept.append(run)
+        else:
+            log.warning("%s is left out, as its settings differ from those of %s.", run, reference)
+    return kept

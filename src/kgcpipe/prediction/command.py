@@ -7,11 +7,18 @@ from typing import Any
 import pandas as pd
 
 from kgcpipe.errors import KgcError
-from kgcpipe.prediction.choice import find_runs
-from kgcpipe.prediction.export import split_evidence, without_formulas, write_csv
+from kgcpipe.kinds.run import Run
+from kgcpipe.prediction.choice import choose_runs, current_runs, find_runs, is_dataset_folder
+from kgcpipe.prediction.export import check_output, marked, write_links
+from kgcpipe.prediction.overwriting import refuse_overwriting
 from kgcpipe.prediction.predictor import Predictor
 from kgcpipe.prediction.stage import explained_links
-from kgcpipe.settings.predict import PredictSettings
+from kgcpipe.prediction.staleness import changed_input
+from kgcpipe.prediction.table_formats import without_formulas
+from kgcpipe.prediction.terminal import readable
+from kgcpipe.runs.layout import RECORD
+from kgcpipe.settings.datasets import FileSettings
+from kgcpipe.settings.predict import FILES, PredictSettings
 from kgcpipe.settings.validation import validate
 
 RUNS = Path("results/runs")
@@ -24,41 +31,56 @@ def predict_command(
     embeddings: Path | None = None,
     **options: Any,
 ) -> None:
-    settings = validate(PredictSettings, {key: v for key, v in options.items() if v is not None})
-    if output and output.resolve() in [path.resolve() for path in settings.input_files()]:
-        raise KgcError(f"The output would overwrite {output}, which is an input.")
-    folder = _runs_folder(source)
-    predictor = Predictor(find_runs(folder, settings.model, neural_only=bool(embeddings)))
-    print(f"Model: {predictor.name} ({', '.join(map(str, predictor.folders))})", file=sys.stderr)
+    settings, folder = _settings(options), _runs_folder(source)
+    if output and embeddings:
+        raise KgcError("Give either --output for links, or --embeddings for vectors.")
+    if path := output or embeddings:
+        projects = [above for above in folder.absolute().parents if (above / RUNS).is_dir()]
+        refuse_overwriting(path, settings.input_files(), [Path(), *projects[:1]])
+        check_output(path, links=not embeddings)
+    runs = find_runs(folder, settings.model)
+    if change := changed_input(folder):
+        raise KgcError(
+            f"{change} has changed since the models in {folder} were trained. `kgcpipe run` "
+            f"brings them up to date. For the old answers, name a run folder, such as {runs[0]}."
+        )
+    if embeddings and not settings.model and not (folder / RECORD).is_file():
+        runs = _best_with_vectors(current_runs(folder)) or runs
+    predictor = Predictor(runs, all_facts=is_dataset_folder(folder))
+    print(f"Model: {predictor.name} ({', '.join(map(str, runs))})", file=sys.stderr)
+    print(predictor.basis, file=sys.stderr)
     if embeddings:
-        write_csv(predictor.embeddings().reset_index(), embeddings)
-        return
-    links = explained_links(predictor, settings)
+        write_links(predictor.embeddings().reset_index(), embeddings)
+    else:
+        _show(explained_links(predictor, settings), output)
+
+
+def _show(links: pd.DataFrame, output: Path | None) -> None:
     if output:
-        write_csv(links, output)
+        write_links(links, output)
     elif sys.stdout.isatty():
         print(readable(links))
     else:
-        without_formulas(links).to_csv(sys.stdout, index=False)
+        without_formulas(marked(links)).to_csv(sys.stdout, index=False)
 
 
-def readable(links: pd.DataFrame) -> str:
-    """For a terminal: a line a link, with its paths beneath."""
-    lines = []
-    for link in links.to_dict("records"):
-        facts = [f"score {link['score']:.4g}"]
-        if pd.notna(link["probability"]):
-            facts.insert(0, f"probability {link['probability']:.2f}")
-        if pd.notna(link.get("seeds_agree")):
-            facts.append(f"seeds that agree: {link['seeds_agree']}")
-        if link.get("known"):
-            facts.append(f"in {link['known']}")
-        triple = f"{link['head_label']} -[{link['relation']}]-> {link['tail_label']}"
-        lines.append(f"{triple}   ({', '.join(facts)})")
-        lines += [f"    {path}" for path in split_evidence(link["evidence"])]
-    # Names come from a file, and must not steer the terminal.
-    safe = ("".join(c if c.isprintable() else ascii(c)[1:-1] for c in line) for line in lines)
-    return "\n".join(safe)
+def _settings(options: dict[str, Any]) -> PredictSettings:
+    """The reading options hold for each file that is given."""
+    given = {key: value for key, value in options.items() if value is not None}
+    reading = {key: given.pop(key) for key in FileSettings.model_fields if key in given}
+    files = {key: {"path": given[key], **reading} for key in FILES if key in given}
+    if reading and not files:
+        raise KgcError(f"--{next(iter(reading))} is for a file of queries or names; none is given.")
+    return validate(PredictSettings, given | files)
+
+
+def _best_with_vectors(runs: list[Path]) -> list[Path]:
+    while runs:
+        best = choose_runs(runs)
+        if Run(best[0]).model.vectors:
+            return best
+        runs = [run for run in runs if run not in best]
+    return []
 
 
 def _runs_folder(source: str | None) -> Path:

@@ -1,4 +1,4 @@
-"""How many answers each query is likely to lack, from the training edges alone.
+"""How many answers each query is likely to lack, from the graph's edges alone.
 
 A model ranks the answers to a query but does not say whether the query has any left: it names a
 best nationality for a film too. So hide a tenth of the edges, and regress how many edges of each
@@ -9,48 +9,70 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from kgcpipe.datasets.dataset import Dataset
-from kgcpipe.datasets.graph import Ids, both_directions
-from kgcpipe.prediction.ensemble import top
+from kgcpipe.datasets.graph import Graph, Ids, both_directions
+from kgcpipe.ranking.top import top
 
 HIDDEN_SHARE = 0.1
 ROUNDS = 5
-PROFILE_RELATIONS = 1_024  # the commonest, inverses included; the fit is cubic in their number
+FITTED_DIRECTIONS = 1_024  # the commonest; the fit is cubic in their number
 
 
 class Demand:
-    def __init__(self, dataset: Dataset) -> None:
-        self._dataset = dataset
-        counts = self._counts(dataset.train)
-        common = top(counts.sum(axis=0), PROFILE_RELATIONS)
-        size = 2 * len(common) + 1
-        gram, moments = np.eye(size), np.zeros((size, 2 * dataset.num_relations))
-        part = np.random.default_rng(0).integers(round(1 / HIDDEN_SHARE), size=len(dataset.train))
+    def __init__(self, graph: Graph) -> None:
+        counts = _counts(graph, graph.triples)
+        self._totals = counts.sum(axis=0)
+        fitted = top(self._totals, FITTED_DIRECTIONS)
+        self._column = np.full(len(self._totals), -1)
+        self._column[fitted] = np.arange(len(fitted))
+        size = 2 * len(fitted) + 1
+        gram, moments = np.eye(size), np.zeros((size, len(fitted)))
+        part = _parts(graph)
         for hidden in range(ROUNDS):
-            lost = self._counts(dataset.train[part == hidden])
+            lost = _counts(graph, graph.triples[part == hidden])
             kept = counts - lost
-            profile = _profile(kept[:, common])
+            profile = _profile(kept[:, fitted])
             # Counts vary more at hubs, which would otherwise decide the fit.
             weighted = profile.T @ sparse.diags_array(1 / (1 + kept.sum(axis=1)))
             gram += weighted @ profile
-            moments += weighted @ lost
-        self._weights = np.linalg.solve(gram, moments)
-        self._profiles = _profile(counts[:, common])
-        self._floors = 0.1 * HIDDEN_SHARE * (1 + counts.sum(axis=0)) / dataset.num_entities
+            moments += weighted @ lost[:, fitted]
+        self._weights = np.linalg.solve(gram, moments).T
+        self._profiles = _profile(counts[:, fitted])
+        self._counts = counts.tocsc()
+        self._degree_shares = counts.sum(axis=1) / self._totals.sum()
+        self._floors = 0.1 * HIDDEN_SHARE * (1 + self._totals) / graph.num_entities
 
-    def of_relation(self, relation: int) -> NDArray[np.float64]:
-        """[entities]; R + r is the inverse of r."""
-        return np.maximum(self._profiles @ self._weights[:, relation], self._floors[relation])
+    def of(self, direction: int, entities: Ids | slice = slice(None)) -> NDArray[np.float64]:
+        """The demand of these entities' queries; by default, of every entity's."""
+        if (column := self._column[direction]) >= 0:
+            profiles = self._profiles if isinstance(entities, slice) else self._profiles[entities]
+            estimates = profiles @ self._weights[column]
+        else:
+            # A rare relation lacks half its edges where it has some, and half by degree.
+            estimates = self._totals[direction] * self._degree_shares
+            own = slice(*self._counts.indptr[direction : direction + 2])
+            estimates[self._counts.indices[own]] += self._counts.data[own]
+            estimates = estimates[entities] * HIDDEN_SHARE / 2
+        return np.maximum(estimates, self._floors[direction])
 
-    def of_queries(self, queries: Ids) -> NDArray[np.float64]:
-        entities, relations = queries.T
-        estimates = (self._profiles[entities] * self._weights.T[relations]).sum(axis=1)
-        return np.maximum(estimates, self._floors[relations])
+    def of_questions(self, questions: Ids) -> NDArray[np.float64]:
+        found = np.empty(len(questions))
+        for direction in np.unique(questions[:, 1]):
+            rows = questions[:, 1] == direction
+            found[rows] = self.of(direction, questions[rows, 0])
+        return found
 
-    def _counts(self, triples: Ids) -> sparse.csr_array:
-        entities, relations, _ = both_directions(triples, self._dataset.num_relations).T
-        shape = (self._dataset.num_entities, 2 * self._dataset.num_relations)
-        return sparse.csr_array((np.ones(len(entities)), (entities, relations)), shape=shape)
+
+def _parts(graph: Graph) -> Ids:
+    """The edges between two entities are hidden together, or one would give its twin away."""
+    ends = np.sort(graph.triples[:, [0, 2]])
+    pairs, pair = np.unique(ends[:, 0] << 32 | ends[:, 1], return_inverse=True)
+    return np.random.default_rng(0).integers(round(1 / HIDDEN_SHARE), size=len(pairs))[pair]
+
+
+def _counts(graph: Graph, triples: Ids) -> sparse.csr_array:
+    entities, directions, _ = both_directions(triples, graph.num_relations).T
+    shape = (graph.num_entities, 2 * graph.num_relations)
+    return sparse.csr_array((np.ones(len(entities)), (entities, directions)), shape=shape)
 
 
 def _profile(counts: sparse.csr_array) -> sparse.csr_array:

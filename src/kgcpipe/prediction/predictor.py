@@ -1,53 +1,49 @@
 """What `kgcpipe.load` returns. The workflow and `kgcpipe predict` call it too."""
 
-import logging
-from collections.abc import Iterable, Sequence
-from functools import cached_property
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from tqdm import tqdm
 
-from kgcpipe.datasets.dataset import SPLITS, load_dataset
-from kgcpipe.datasets.graph import COLUMNS, Ids
+from kgcpipe.datasets.graph import COLUMNS
 from kgcpipe.errors import KgcError
-from kgcpipe.machine import limit_threads
-from kgcpipe.prediction import search as find
-from kgcpipe.prediction.cache import cache_folder, keep_path_statistics, kept_calibration
-from kgcpipe.prediction.calibration import Calibration, calibrate
-from kgcpipe.prediction.choice import saw_valid
-from kgcpipe.prediction.demand import Demand
-from kgcpipe.prediction.ensemble import Ensemble, in_split
-from kgcpipe.prediction.export import PATH_SEPARATOR
-from kgcpipe.prediction.names import OPEN, entity_ids
-from kgcpipe.prediction.request import _query_ids as query_ids
-from kgcpipe.prediction.signals import Signals
-from kgcpipe.runs.folder import read_record, read_tensors
-from kgcpipe.runs.scorers import load_scorer
-
-logger = logging.getLogger(__name__)
-
-MOST_LINKS = 1_000_000
+from kgcpipe.machine import limited_threads
+from kgcpipe.prediction.calibration import Calibration
+from kgcpipe.prediction.columns import explaining_columns, link_columns, with_log_odds
+from kgcpipe.prediction.found import Found, rank_answers, score_triples
+from kgcpipe.prediction.request import PADDING, Request, make_request
+from kgcpipe.prediction.seeds import Seeds
 
 
 class Predictor:
-    """One model on one graph. With several seeds, their scores are averaged."""
+    """One model on one graph. With several seeds, their scores are averaged.
 
-    def __init__(self, run_folders: Sequence[Path], threads: int | None = None) -> None:
-        self.folders = list(run_folders)
-        self.records = [read_record(folder) for folder in self.folders]
+    It is the measured model, unless `all_facts` carries it over to train, valid and test.
+    """
+
+    def __init__(
+        self, run_folders: Sequence[Path], threads: int | None = None, *, all_facts: bool = False
+    ) -> None:
+        self.folders, self.all_facts, self._threads = list(run_folders), all_facts, threads
+        self.seeds = Seeds(self.folders, all_facts, threads)
+        self.dataset = self.seeds.dataset
+        self.records = [run.record for run in self.seeds.measured]
         self.name: str = self.records[0].get("model", self.records[0]["kind"])
-        self.dataset = load_dataset(self.folders[0])
-        # Named now: the folder may be written again while this model is in memory.
-        self._cache = cache_folder(self.folders)
-        self._ensemble = Ensemble([load_scorer(folder) for folder in self.folders], self.dataset)
-        self._threads = threads
-        if threads:
-            limit_threads(threads)
 
     def __repr__(self) -> str:
-        return f"<Predictor {self.name!r}, seeds {[record['seed'] for record in self.records]}>"
+        seeds = [record["seed"] for record in self.records]
+        return f"<Predictor {self.name!r}, seeds {seeds}. {self.basis}>"
+
+    @property
+    def basis(self) -> str:
+        """A sentence on which facts the answers come from."""
+        facts = len(self.seeds.graph.triples)
+        if self.all_facts:
+            return f"Answers from all {facts:,} facts: train, valid and test."
+        return f"Answers as measured, from the {facts:,} facts of train."
 
     def predict(
         self,
@@ -56,170 +52,86 @@ class Predictor:
         tail: str | None = None,
         k: int | None = 10,
         *,
-        include_known: bool = False,
-        candidates: Iterable[str] | None = None,
         explain: bool = False,
-        search: int | None = None,
+        **options: Any,
     ) -> pd.DataFrame:
-        """The k best new links that fit what is given: head, relation, tail, score.
+        """Up to k new links that fit what is given, likeliest first: head, relation, tail, score.
 
-        An open relation stands for each relation in turn, with k links for each.
+        An open relation stands for each target relation, with up to k links for each.
 
-        k: None for every entity.
-        include_known: also rank known triples and self-loops.
+        k: None for no ceiling.
+        explain: add probability, reasons, display names and the agreement of seeds.
+        min_probability: leave out less likely links; 0.01 unless given.
         candidates: the names allowed at the open end; for a whole relation, at one end at least.
-        explain: add probability, evidence, display names and the agreement of seeds.
+        heads, tails, head_type, tail_type: the names, or the type, allowed at that end.
+        include_excluded: also list links of the wrong types, and those that the graph settles.
+        include_known: rank every entity by score, known triples and self-loops too.
         search: how many queries to ask of a whole relation.
         """
         query = pd.DataFrame([(head, relation, tail)], columns=COLUMNS, dtype=object)
-        links = self.predict_many(
-            query,
-            k,
-            include_known=include_known,
-            candidates=candidates,
-            explain=explain,
-            search=search,
-        )
-        return links.drop(columns="query")
+        return self.predict_many(query, k, explain=explain, **options).drop(columns="query")
 
     def predict_many(
-        self,
-        queries: pd.DataFrame,
-        k: int | None = 10,
-        *,
-        include_known: bool = False,
-        candidates: Iterable[str] | None = None,
-        explain: bool = False,
-        search: int | None = None,
+        self, queries: pd.DataFrame, k: int | None = 10, *, explain: bool = False, **options: Any
     ) -> pd.DataFrame:
         """`predict` for each row of head, relation and tail, of which any may be missing or "".
 
         The column `query` holds the index of the row that a link answers.
         """
-        if queries.empty or not set(COLUMNS) & set(queries):
-            raise KgcError("The queries need a row, and a column named head, relation or tail.")
-        ids = query_ids(self.dataset, queries.reindex(columns=COLUMNS))
-        # An open relation becomes one query for each relation.
-        repeats = np.where(ids[:, 1] == OPEN, self.dataset.num_relations, 1)
-        allowed = self._allowed(candidates)
-        self._check_size(ids, repeats, k, len(allowed), include_known, search)
-        ids, rows = ids.repeat(repeats, axis=0), np.arange(len(ids)).repeat(repeats)
-        open_rows = np.flatnonzero(ids[:, 1] == OPEN)
-        ids[open_rows, 1] = np.arange(len(open_rows)) % self.dataset.num_relations
-
-        found = self._find(ids, k or len(allowed), allowed, include_known, search)
-        links = find.Found(*map(np.concatenate, zip(*found, strict=True)))
-        heads, relations, tails = links.triples.T
-        columns = {
-            "head": self.dataset.entities[heads],
-            "relation": self.dataset.relations[relations],
-            "tail": self.dataset.entities[tails],
-            "score": links.scores,
-        }
-        if explain:
-            columns |= self._explain(links, include_known or bool(np.isnan(links.votes).any()))
-        columns["query"] = queries.index[rows.repeat([len(each.triples) for each in found])]
-        return pd.DataFrame(columns)
+        request = make_request(self.dataset, queries, k, **options)
+        with self.own_threads():
+            links = self._find(request)
+            if explain:
+                links = with_log_odds(self.seeds, links)
+            links = links.only(self._order(request, links))
+            columns = link_columns(self.dataset, links)
+            if explain:
+                columns |= explaining_columns(self.seeds, request, links)
+        table = pd.DataFrame(columns | {"query": queries.index[request.rows[links.owners]]})
+        if explain:  # nobody can act on a link for which nothing speaks
+            table = table[(table["evidence"] != "") | ~request.is_sifted(links.owners)]
+        return table.reset_index(drop=True)
 
     def embeddings(self, of: str = "entities") -> pd.DataFrame:
         """A row for each of the "entities" or "relations", by name, from the first seed."""
         if of not in ("entities", "relations"):
             raise KgcError(f"Embeddings are of 'entities' or 'relations', not of {of!r}.")
-        key = "entity_vectors" if of == "entities" else "relation_vectors"
-        vectors = read_tensors(self.folders[0], (key,)).get(key)
-        if vectors is None:
+        if (vectors := self.seeds.answering[0].model.vectors) is None:
             raise KgcError(f"{self.name} has no embeddings. Name a neural model, such as complex.")
         names = getattr(self.dataset, of)
-        return pd.DataFrame(vectors[: len(names)], index=names.rename("name"))
+        return pd.DataFrame(getattr(vectors, of)[: len(names)], index=names.rename("name"))
 
-    @cached_property
+    @property
     def calibration(self) -> Calibration:
-        if saw_valid(self.records[0]["fitted_on"]):
-            return Calibration(unfitted_because="the model was fitted on valid")
-        return kept_calibration(self._cache, lambda: calibrate(self._ensemble, self._demand))
+        with self.own_threads():
+            return self.seeds.calibration
 
-    @cached_property
-    def _demand(self) -> Demand:
-        return Demand(self.dataset)
+    @contextmanager
+    def own_threads(self) -> Iterator[None]:
+        """Within the block, keep to the threads that were given, if any were."""
+        _ = self.seeds.ensemble  # a limit reaches only the libraries that are loaded
+        with limited_threads(self._threads) if self._threads else nullcontext():
+            yield
 
-    @cached_property
-    def _signals(self) -> Signals:
-        return Signals(self._ensemble, self._demand, self.calibration.sharpness)
+    def _find(self, request: Request) -> Found:
+        given, single, whole = (np.flatnonzero(request.open_ends == count) for count in range(3))
+        found = [score_triples(self.seeds.ensemble, request, given)]
+        if request.include_known:
+            found.append(rank_answers(self.seeds.ensemble, request, single))
+        elif len(single):
+            found.append(self.seeds.search.answers(request, single))
+        if len(whole):
+            found.append(self.seeds.search.whole_relations(request, whole))
+        return Found.joined(found)
 
-    @cached_property
-    def _path_statistics(self) -> Path:
-        if self.records[0]["kind"] == "rerank":
-            return self.folders[0]
-        keep_path_statistics(self._cache, self._threads)
-        return self._cache
+    def _order(self, request: Request, links: Found) -> np.ndarray:
+        """By the user's row, then by probability. Links that show none come last.
 
-    def _allowed(self, candidates: Iterable[str] | None) -> Ids:
-        if candidates is None:
-            return np.arange(self.dataset.num_entities)
-        ids = entity_ids(self.dataset, [candidates] if isinstance(candidates, str) else candidates)
-        if (ids == OPEN).all():
-            raise KgcError("The list of candidates is empty.")
-        return np.unique(ids[ids != OPEN])
-
-    def _check_size(
-        self,
-        ids: Ids,
-        repeats: Ids,
-        k: int | None,
-        allowed: int,
-        include_known: bool,
-        search: int | None,
-    ) -> None:
-        for name, number in (("k", k), ("search", search)):
-            if number is not None and (not isinstance(number, int | np.integer) or number < 1):
-                raise KgcError(f"{name} must be a whole number from 1 up, not {number!r}.")
-        open_ends = (ids[:, [0, 2]] == OPEN).sum(axis=1)
-        if (open_ends == 2).any() and (k is None or include_known):
-            raise KgcError("To rank every entity or known triples, give a head or a tail.")
-        links = np.array([1, min(k or allowed, allowed), k or 0], float)[open_ends] @ repeats
-        if links > MOST_LINKS:
-            raise KgcError(
-                f"That asks for {links:,.0f} links, and the limit is {MOST_LINKS:,}. "
-                "Lower k, or ask fewer queries at a time."
-            )
-
-    def _find(
-        self, ids: Ids, k: int, allowed: Ids, include_known: bool, search: int | None
-    ) -> list[find.Found]:
-        open_ends = (ids[:, [0, 2]] == OPEN).sum(axis=1)
-        given, single, whole = (np.flatnonzero(open_ends == count) for count in range(3))
-        forward = np.where(ids[single, :1] == OPEN, self._ensemble.flip(ids[single]), ids[single])
-        found = find.score_triples(self._ensemble, ids[given])
-        found += find.answer_questions(self._ensemble, forward[:, :2], k, allowed, include_known)
-        budget = search or find.default_budget(self.dataset.num_relations, k)
-        if len(whole):  # the bar starts a thread, which a single query can do without
-            found += [
-                find.search_relation(self._signals, self.calibration, relation, k, budget, allowed)
-                for relation in tqdm(ids[whole, 1], "Relations", delay=5, disable=None, leave=False)
-            ]
-        return [found[place] for place in np.argsort(np.concatenate([given, single, whole]))]
-
-    def _explain(self, links: find.Found, mark_known: bool) -> dict[str, object]:
-        from kgcpipe.evidence.explain import explain_links
-
-        dataset, triples = self.dataset, links.triples
-        log_odds, missing = links.log_odds.copy(), np.isnan(links.log_odds)
-        if reason := self.calibration.unfitted_because:
-            logger.warning("There are no probabilities, since %s.", reason)
-        elif missing.any():
-            ends = triples[missing], self._ensemble.flip(triples[missing])
-            near, far = (self._signals.of_links(end).mean(axis=0) for end in ends)
-            log_odds[missing] = self.calibration.log_odds(near, far)
-        known = np.select([in_split(dataset, split, triples) for split in SPLITS], SPLITS, "")
-        log_odds[known == "train"] = np.nan
-        paths = explain_links(dataset, triples, run_folder=self._path_statistics)
-        evidence = [PATH_SEPARATOR.join(path.text(dataset) for path in each) for each in paths]
-        columns: dict[str, object] = {
-            "probability": self.calibration.probability(log_odds).round(4),
-            "evidence": pd.array(evidence, dtype=str),
-            "head_label": dataset.labels[triples[:, 0]],
-            "tail_label": dataset.labels[triples[:, 2]],
-        }
-        if len(self.folders) > 1:
-            columns["seeds_agree"] = pd.array(links.votes, dtype="Int64")
-        return columns | {"known": known} if mark_known else columns
+        They are left out where the user has raised the least probability.
+        """
+        if request.include_known or np.isnan(links.log_odds).all():
+            return np.argsort(links.owners, kind="stable")
+        unshown = self.seeds.calibration.notes(self.dataset)[links.triples[:, 1]] != ""
+        order = np.lexsort((-links.log_odds, unshown, request.rows[links.owners]))
+        unsure = unshown & (request.open_ends[links.owners] > 0)
+        return order[~unsure[order]] if request.min_probability > PADDING else order

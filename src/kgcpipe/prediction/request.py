@@ -39,6 +39,11 @@ class Request:
     def open_ends(self) -> Ids:
         return (self.queries[:, [0, 2]] == OPEN).sum(axis=1)
 
+    def is_sifted(self, owners: Ids) -> Mask:
+        """Whether these queries ask for a list that has no padding and no excluded link."""
+        plain = self.min_probability > 0 and not (self.include_known or self.include_excluded)
+        return (self.open_ends[owners] > 0) & plain
+
     def questions(self, owners: Ids) -> tuple[Ids, Ids]:
         """Of these queries with one open end, those that `ends` allows; and their questions."""
         heads, relations, tails = self.queries[owners].T

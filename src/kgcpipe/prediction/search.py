@@ -1,97 +1,131 @@
-"""Find the best links: of single queries by score, of a whole relation by calibrated odds."""
+"""The likeliest new links of each query, from few questions to the model."""
 
-from typing import NamedTuple
+from collections.abc import Iterable
+from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import expit
 
 from kgcpipe.datasets.graph import Ids
 from kgcpipe.prediction.calibration import Calibration
-from kgcpipe.prediction.ensemble import Ensemble, top
-from kgcpipe.prediction.signals import Floats, Signals, first_estimate
+from kgcpipe.prediction.found import Found
+from kgcpipe.prediction.proposals import Proposals, places_within, propose
+from kgcpipe.prediction.request import Request
+from kgcpipe.prediction.sieve import Sieve
+from kgcpipe.prediction.signals import SCORE, Signals
+from kgcpipe.ranking.top import top
 
 QUESTIONS_PER_GRAPH = 5_000
 FEWEST_QUESTIONS = 100
-SHORTLIST = 4  # times k: the links that are also asked from their other end
-LINKS_PER_ROUND = 2**20
+QUESTIONS_PER_FACT = 4  # so that the work is linear in the graph, however many its relations
+SHORTLIST = 4  # times k: the links that may also be asked from their other end
+FIRST_ROUND = 16
+HOPELESS = 1e-3  # times the least probability: the other end never lifts a link that far
+LINKS_HELD = 2**20
 
 
-class Found(NamedTuple):
-    """One query's links, best first."""
+@dataclass(frozen=True)
+class Search:
+    signals: Signals
+    sieve: Sieve
+    calibration: Calibration
 
-    triples: Ids
-    scores: Floats  # mean over seeds
-    votes: Floats  # the seeds that have the link in their own top k; NaN for a given triple
-    log_odds: Floats  # NaN where finding the link did not need them
+    def answers(self, request: Request, owners: Ids) -> Found:
+        """For these queries of the request, which have one open end."""
+        owners, questions = request.questions(owners)
+        if not request.include_excluded:
+            fit = self.sieve.may_ask(questions)
+            owners, questions = owners[fit], questions[fit]
+        allowed = request.ends & request.candidates
+        return self._best(request, owners, questions, _shortlisted(request), allowed)
 
-
-def score_triples(ensemble: Ensemble, triples: Ids) -> list[Found]:
-    scores, unknown = ensemble.scores_of(triples).mean(axis=0), np.full(1, np.nan)
-    return [
-        Found(*pair, unknown, unknown)
-        for pair in zip(triples[:, None], scores[:, None], strict=True)
-    ]
-
-
-def answer_questions(
-    ensemble: Ensemble, questions: Ids, k: int, candidates: Ids, include_known: bool
-) -> list[Found]:
-    found = []
-    for batch, scores in ensemble.batches(questions):
-        if not include_known:
-            ensemble.hide(scores, questions[batch], ensemble.known)
-        for question, by_seed in zip(questions[batch], scores.swapaxes(0, 1), strict=True):
-            allowed = by_seed[:, candidates]
-            mean = allowed.mean(axis=0)
-            best = top(mean, k)
-            links = np.column_stack([np.tile(question, (len(best), 1)), candidates[best]])
-            unknown = np.full(len(best), np.nan)
-            found.append(
-                Found(ensemble.triples(links), mean[best], _votes(best, allowed, k), unknown)
+    def whole_relations(self, request: Request, owners: Ids) -> Found:
+        """For these queries of the request, which have two open ends."""
+        relations, facts = request.queries[owners, 1], self.signals.ensemble.sizes
+        share = QUESTIONS_PER_GRAPH // self.sieve.target.sum()
+        usual = max(share, FEWEST_QUESTIONS, 2 * request.k)
+        each = [
+            self._neediest(
+                request, r, request.search or min(usual, QUESTIONS_PER_FACT * facts[r] + 1)
             )
-    return found
+            for r in relations.tolist()
+        ]
+        owners = owners.repeat(list(map(len, each)))
+        found = self._best(request, owners, np.concatenate(each), request.k, request.ends)
+        # More new links than a relation has facts are padding, whatever their estimate.
+        few = places_within(found.owners, found.log_odds) < facts[found.triples[:, 1]]
+        return found.only(few | (request.min_probability == 0))
+
+    def _neediest(self, request: Request, relation: int, count: int) -> Ids:
+        """The questions of most demand. They follow from the graph, whatever the model."""
+        graph = self.signals.ensemble.graph
+        directions = np.array([relation, relation + graph.num_relations])
+        allowed = request.ends & request.candidates
+        if not request.include_excluded:
+            allowed &= [self.sieve.askers(direction) for direction in directions]
+        demand = np.concatenate([self.signals.demand.of(direction) for direction in directions])
+        places = np.flatnonzero(allowed)
+        sides, entities = np.divmod(places[top(demand[places], count)], graph.num_entities)
+        return np.column_stack([entities, directions[sides]])
+
+    def _best(
+        self, request: Request, owners: Ids, questions: Ids, count: int, allowed: np.ndarray
+    ) -> Found:
+        batches = propose(
+            self.signals, self.sieve, questions, owners, count, allowed, request.include_excluded
+        )
+        return self._ask_other_ends(self._shortlist(batches, request), request)
+
+    def _shortlist(self, batches: Iterable[Proposals], request: Request) -> Proposals:
+        seeds, size = len(self.signals.ensemble.scorers), _shortlisted(request)
+        held: list[Proposals] = []
+        fresh = 0
+        for batch in batches:
+            # As if the other end said the same.
+            relations = batch.links[:, 1] % request.num_relations
+            promise = self.calibration.log_odds(batch.near, batch.near, relations).max(axis=0)
+            hopeful = expit(promise) >= HOPELESS * request.min_probability
+            held.append(batch._replace(promise=promise).only(hopeful))
+            if (fresh := fresh + len(held[-1].links)) > LINKS_HELD:
+                held, fresh = [self._thinned(Proposals.joined(held, seeds), size)], 0
+        return self._thinned(Proposals.joined(held, seeds), size)
+
+    def _thinned(self, proposals: Proposals, size: int) -> Proposals:
+        """The most promising of each owner, with each link once: a symmetric one has two names."""
+        proposals = proposals.only(np.argsort(-proposals.promise, kind="stable"))
+        triples = self.signals.ensemble.triples(proposals.links)
+        ends, symmetric = triples[:, [0, 2]], self.sieve.symmetric[triples[:, 1]]
+        ends[symmetric] = np.sort(ends[symmetric])
+        _, pair = np.unique(ends[:, 0] << 32 | ends[:, 1], return_inverse=True)
+        _, first = np.unique(proposals.owners << 32 | pair, return_index=True)
+        proposals = proposals.only(np.sort(first))
+        return proposals.only(places_within(proposals.owners, proposals.promise) < size)
+
+    def _ask_other_ends(self, proposals: Proposals, request: Request) -> Found:
+        """In rounds of doubling length, until one adds nothing to its owner's list."""
+        (owners, links, near, promise), ensemble = proposals, self.signals.ensemble
+        triples, places = ensemble.triples(links), places_within(owners, promise)
+        far, log_odds = np.zeros_like(near), np.full(len(links), -np.inf)
+        listed = np.zeros(len(links), bool)
+        end = min(FIRST_ROUND, 2 * request.k)
+        asked = places < end
+        while asked.any():
+            far[:, asked] = self.signals.of_links(ensemble.flip(links[asked]))
+            ends = near[:, asked].mean(axis=0), far[:, asked].mean(axis=0)
+            log_odds[asked] = self.calibration.log_odds(*ends, triples[asked, 1])
+            listed = np.isfinite(log_odds) & (expit(log_odds) >= request.min_probability)
+            listed &= places_within(owners, log_odds) < request.k
+            asked = np.isin(owners, owners[asked & listed]) & (end <= places) & (places < 2 * end)
+            end *= 2
+
+        by_seed = self.calibration.log_odds(near, far, triples[:, 1])
+        by_seed[:, np.isinf(log_odds)] = -np.inf
+        votes = np.sum([places_within(owners, row) < request.k for row in by_seed], axis=0)
+        # A whole relation's links all take the score of (head, relation, ?).
+        turned = (request.open_ends[owners] == 2) & (links[:, 1] != triples[:, 1])
+        scores = np.where(turned, far[..., SCORE], near[..., SCORE]).mean(axis=0)
+        return Found(owners, triples, scores, votes, log_odds).only(listed)
 
 
-def default_budget(num_relations: int, k: int) -> int:
-    return max(QUESTIONS_PER_GRAPH // num_relations, FEWEST_QUESTIONS, 2 * k)
-
-
-def search_relation(
-    signals: Signals,
-    calibration: Calibration,
-    relation: int,
-    k: int,
-    budget: int,
-    candidates: Ids,
-) -> Found:
-    """The top k new triples that have a candidate at an end, from `budget` questions."""
-    ensemble = signals.ensemble
-    questions = _neediest_questions(signals, relation, budget, candidates)
-    links, near = np.empty((0, 3), np.int64), np.empty((len(ensemble.scorers), 0, 3))
-    step = max(1, LINKS_PER_ROUND // min(k, ensemble.dataset.num_entities))
-    for start in range(0, len(questions), step):
-        more_links, more_near = signals.best_links(questions[start : start + step], k, new=True)
-        links, near = np.concatenate([links, more_links]), np.concatenate([near, more_near], axis=1)
-        kept = np.unique([top(row, SHORTLIST * k) for row in first_estimate(near)])
-        links, near = links[kept], near[:, kept]
-
-    triples, once = np.unique(ensemble.triples(links), axis=0, return_index=True)
-    near, far = near[:, once], signals.of_links(ensemble.flip(links[once]))
-    log_odds = calibration.log_odds(near.mean(axis=0), far.mean(axis=0))
-    best = top(log_odds, k)
-    scores = ensemble.scores_of(triples[best]).mean(axis=0)
-    votes = _votes(best, calibration.log_odds(near, far), k)
-    return Found(triples[best], scores, votes, log_odds[best])
-
-
-def _votes(best: Ids, by_seed: np.ndarray, k: int) -> Floats:
-    if len(by_seed) == 1:
-        return np.ones(len(best))
-    return np.sum([np.isin(best, top(row, k)) for row in by_seed], axis=0, dtype=np.float64)
-
-
-def _neediest_questions(signals: Signals, relation: int, budget: int, entities: Ids) -> Ids:
-    """They follow from the graph alone, so every model and seed is asked the same ones."""
-    directions = np.array([relation, relation + signals.ensemble.dataset.num_relations])
-    demand = np.concatenate([signals.demand.of_relation(d)[entities] for d in directions])
-    side, position = np.divmod(top(demand, budget), len(entities))
-    return np.column_stack([entities[position], directions[side]])
+def _shortlisted(request: Request) -> int:
+    return max(SHORTLIST * request.k, FIRST_ROUND)

@@ -1,0 +1,47 @@
+"""Which links a list may offer: new ones that fit their relation and that the graph leaves open."""
+
+import numpy as np
+
+from kgcpipe.datasets.domains import Domains
+from kgcpipe.datasets.graph import Attributes, Graph, Ids
+from kgcpipe.datasets.logic import Logic
+from kgcpipe.ranking.answers import AnswerIndex
+from kgcpipe.ranking.scorer import Scores
+
+MISFIT = "type"  # a cause beside those of `Logic`
+
+
+class Sieve:
+    def __init__(self, graph: Graph, attributes: Attributes) -> None:
+        self._graph, self.target = graph, attributes.target
+        self._known = AnswerIndex(graph.triples, graph.num_entities, graph.num_relations)
+        self._domains = Domains(graph, attributes)
+        self._logic = Logic(graph, attributes)
+        self.symmetric = np.isin(np.arange(graph.num_relations), list(self._logic.laws.symmetric))
+
+    def askers(self, direction: int) -> np.ndarray:
+        """A mask of the entities that fit at the given end of a question."""
+        count = self._graph.num_relations
+        return self._domains.allowed((direction + count) % (2 * count))
+
+    def may_ask(self, questions: Ids) -> np.ndarray:
+        return np.array([self.askers(d)[entity] for entity, d in questions.tolist()], bool)
+
+    def hide_known(self, scores: Scores, questions: Ids) -> None:
+        scores[self._known.lookup(*questions.T)] = -np.inf
+
+    def hide_excluded(self, scores: Scores, questions: Ids) -> None:
+        """Set to -inf, in [questions, entities], each answer that has a cause."""
+        entities, directions = questions.T
+        scores[self._logic.excluded(entities, directions)] = -np.inf
+        for row, direction in zip(scores, directions.tolist(), strict=True):
+            np.copyto(row, -np.inf, where=~self._domains.allowed(direction))
+
+    def fits(self, triples: Ids) -> np.ndarray:
+        """Ends that fit one by one may still be of types that the relation never joins."""
+        return self._domains.fits(triples)
+
+    def causes(self, triples: Ids) -> np.ndarray:
+        """Why each link is no discovery, or ""."""
+        causes = self._logic.causes(triples)
+        return np.where((causes == "") & ~self.fits(triples), MISFIT, causes)
