@@ -32,8 +32,9 @@ def chains():
 def rerank(tmp_path_factory):
     """Run all stages of a re-ranker on a dataset, and give its run folder."""
 
-    def run(dataset, **changes):
-        settings, root = RerankSettings(**SMALL | changes), tmp_path_factory.mktemp("rerank")
+    def run(dataset, name=None, threads=1, **changes):
+        settings = RerankSettings(**SMALL | changes)
+        root = tmp_path_factory.getbasetemp() / name if name else tmp_path_factory.mktemp("rerank")
 
         save_dataset(dataset, root / "whole")
         write_holdout(root / "whole", settings.holdout, 0, root / "holdout")
@@ -42,9 +43,15 @@ def rerank(tmp_path_factory):
             folder = root / part
             inputs[f"{part}.paths"] = folder / RULES_FILE
             write_rules(folder, settings.paths, folder / RULES_FILE, replays=True)
-            for number, name in enumerate(settings.bases):
-                inputs[f"{part}.base{number}"] = train(folder, folder / name, BASES[name])
-        train(root / "whole", root / "run", job_of("rerank", **SMALL | changes), inputs=inputs)
+            for number, base in enumerate(settings.bases):
+                inputs[f"{part}.base{number}"] = train(folder, folder / base, BASES[base])
+        train(
+            root / "whole",
+            root / "run",
+            job_of("rerank", **SMALL | changes),
+            inputs=inputs,
+            threads=threads,
+        )
         return root / "run"
 
     return run

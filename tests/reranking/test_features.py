@@ -1,5 +1,7 @@
 """The compiled features against plain versions, on a random graph."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import torch
@@ -9,13 +11,14 @@ from kgcpipe.evidence.adjacency import build_adjacency
 from kgcpipe.evidence.rules import mine_rules
 from kgcpipe.ranking.answers import AnswerIndex
 from kgcpipe.ranking.ranks import filtered_ranks
-from kgcpipe.reranking.bases import Base
 from kgcpipe.reranking.candidates import choose_candidates
 from kgcpipe.reranking.examples import collect_examples, distinct_queries
-from kgcpipe.reranking.features import Describer
+from kgcpipe.reranking.families.family import BaseScorer, FamilyInputs
+from kgcpipe.reranking.features import FeatureExtractor, plan_features
 from kgcpipe.reranking.fit import ranking_loss
 from kgcpipe.settings.rerank import PathSettings, RerankSettings
 from tests.evidence.literal import answers_of, literal_rules, random_triples, simple_paths
+from tests.toys import dataset_of
 
 TRIPLES = random_triples(5)
 ANSWERS = answers_of(TRIPLES, 3)
@@ -45,20 +48,22 @@ def largest(values, place=0):
 
 
 @pytest.fixture(scope="module")
-def describer():
-    graph = build_adjacency(TRIPLES, 14, 3)
-    rules = mine_rules(graph, PathSettings(max_length=3))
-    return Describer(graph, rules, [Base(TableScorer(), VECTORS)], RerankSettings())
+def extractor():
+    dataset = dataset_of(TRIPLES, [], [], 14, 3)
+    rules = mine_rules(build_adjacency(TRIPLES, 14, 3), PathSettings(max_length=3))
+    bases = [BaseScorer(TableScorer(), VECTORS)]
+    inputs = FamilyInputs(dataset.graph("train"), dataset.attributes, rules, bases)
+    return FeatureExtractor(inputs, plan_features(inputs, RerankSettings()), 128)
 
 
 @pytest.fixture(scope="module")
-def rows(describer):
+def rows(extractor):
     """(entity, relation, candidate, {feature: value}) for every candidate of every query."""
     queries = np.array(list(np.ndindex(14, 6)))
     return [
-        (entity, relation, candidate, dict(zip(describer.names, values, strict=True)))
+        (entity, relation, candidate, dict(zip(extractor.plan.features, values, strict=True)))
         for (entity, relation), (query, _) in zip(
-            queries, describer.describe(*queries.T), strict=True
+            queries, extractor.shortlists(*queries.T), strict=True
         )
         for candidate, values in zip(query.candidates, query.features, strict=True)
     ]
@@ -74,8 +79,8 @@ def test_all_but_the_known_answers_are_candidates_on_a_small_graph(rows):
     assert np.isfinite([list(row[3].values()) for row in rows]).all()
 
 
-def test_path_features(describer, rows):
-    limits = describer.rules.limits
+def test_path_features(extractor, rows):
+    limits = extractor.inputs.rules.limits
     rules = literal_rules(ANSWERS, limits)
     paths = [list(simple_paths(ANSWERS, limits, (entity,))) for entity in range(14)]
     for entity, relation, candidate, features in rows:
@@ -161,9 +166,11 @@ def test_candidates_come_in_turns_from_each_list():
     assert choose_candidates(base, [paths, nothing], known, 6).tolist() == [1, 19, 2, 3, 15, 4]
 
 
-def test_the_mrr_of_examples_is_that_of_the_evaluator(describer):
+def test_the_mrr_of_examples_is_that_of_the_evaluator(extractor):
     new = np.array([t for t in random_triples(6).tolist() if t[2] not in answers(*t[:2])])
-    examples = collect_examples([(describer, distinct_queries(new, 3))], new)
+    examples = collect_examples(
+        [(extractor, distinct_queries(new, 3))], replace(extractor.inputs.graph, triples=new)
+    )
     known = AnswerIndex(np.concatenate([TRIPLES, new]), 14, 3)
     ranks = filtered_ranks(TableScorer(), both_directions(new, 3), known)
     assert examples.recall == 1

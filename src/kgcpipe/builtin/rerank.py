@@ -2,21 +2,29 @@
 
 from __future__ import annotations
 
-__lazy_modules__ = ["kgcpipe.kinds.run", "kgcpipe.reranking.scorer", "kgcpipe.reranking.stage"]
+__lazy_modules__ = [
+    "kgcpipe.datasets.graph",
+    "kgcpipe.kinds.run",
+    "kgcpipe.reranking.model",
+    "kgcpipe.reranking.stage",
+]
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
-from kgcpipe.kinds.kind import Fitted, GraphSize, Kind, Model, Resources, Task
+from kgcpipe.datasets.graph import Graph
+from kgcpipe.kinds.kind import Compute, Fitted, GraphSize, Kind, Model, Resources, Task
 from kgcpipe.kinds.needs import Holdout, Need, PathStatistics, TrainedModel
 from kgcpipe.kinds.run import Run
-from kgcpipe.reranking.scorer import RerankModel
+from kgcpipe.reranking.model import RerankModel, carry_reranker
 from kgcpipe.reranking.stage import fit_reranker
 from kgcpipe.settings.rerank import RerankSettings
 
 
 class Rerank(Kind[RerankSettings]):
     settings = RerankSettings
+    uses_gpu = True
 
     def models(self) -> dict[str, dict[str, Any]]:
         return {"rerank": {}, "rerank-valid": {"extends": "rerank", "fit_on": "valid"}}
@@ -42,3 +50,6 @@ class Rerank(Kind[RerankSettings]):
 
     def load(self, run: Run) -> Model:
         return RerankModel(run)
+
+    def carry_over(self, run: Run, graph: Graph, folder: Path, compute: Compute) -> Fitted:
+        return carry_reranker(run, graph, folder, compute)

@@ -1,22 +1,17 @@
-"""Train the ranker on examples, and keep the epoch that is best on valid."""
-
-import logging
-import math
-import time
-from copy import deepcopy
-from typing import Any
+"""The ranker's loss and validation, for the trainer."""
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from kgcpipe.reranking.examples import Examples
+from kgcpipe.kinds.kind import Task
+from kgcpipe.reranking.examples import RankerExamples
 from kgcpipe.reranking.network import Ranker
-from kgcpipe.settings.rerank import RankerSettings
-from kgcpipe.training.device import has_fast_bfloat16
-from kgcpipe.training.optimizer import linear_schedule
-
-log = logging.getLogger(__name__)
+from kgcpipe.settings.rerank import RerankSettings
+from kgcpipe.training.checkpoint import Checkpoint, Progress
+from kgcpipe.training.device import product_dtype, training_device
+from kgcpipe.training.regimen import Batches, Objective, ParameterGroup, Regimen
+from kgcpipe.training.trainer import Trainer
 
 BATCH = 32  # queries
 LEARNING_RATE, WEIGHT_DECAY, WARM_UP = 0.004, 0.05, 0.1
@@ -28,50 +23,57 @@ def ranking_loss(scores: Tensor, correct: Tensor, present: Tensor) -> Tensor:
     return (F.softplus(rivals - scores) * correct).sum() / len(scores)
 
 
-def fit_ranker(
-    train: Examples, valid: Examples, num_relations: int, settings: RankerSettings, seed: int
-) -> tuple[Ranker, list[dict[str, Any]]]:
-    """The ranker and a row for each epoch. `num_relations` includes inverses."""
-    torch.manual_seed(seed)
-    ranker = Ranker(train.features.shape[2], num_relations, settings)
-    ranker.fit_scales(train.features, train.present, train.relations)
-    fast = has_fast_bfloat16(torch.device("cpu"))
-    dtype = torch.bfloat16 if fast else torch.float32
-    scaled, valid_scaled = (
-        torch.cat([ranker.scale(rows).to(dtype) for rows in examples.features.split(BATCH)])
-        for examples in (train, valid)
-    )
-    optimizer = torch.optim.AdamW(
-        ranker.parameters(), LEARNING_RATE, weight_decay=WEIGHT_DECAY, fused=True
-    )
-    steps = math.ceil(len(scaled) / BATCH)
-    schedule = torch.optim.lr_scheduler.LambdaLR(
-        optimizer, lambda step: linear_schedule(step, steps * settings.epochs, WARM_UP)
-    )
-    history: list[dict[str, Any]] = []
-    for epoch in range(1, settings.epochs + 1):
-        started, total = time.monotonic(), 0.0
-        # Members that see the queries in different orders err in different ways.
-        orders = [torch.randperm(len(scaled)).split(BATCH) for _ in ranker.members]
-        for batches in zip(*orders, strict=True):
-            optimizer.zero_grad()
-            for member, rows in zip(ranker.members, batches, strict=True):
-                present = train.present[rows]
-                with torch.autocast("cpu", enabled=fast):
-                    scores = member(scaled.index_select(0, rows), present, train.relations[rows])
-                loss = ranking_loss(scores, train.correct[rows], present)
-                loss.backward()
-                torch.nn.utils.clip_grad_norm_(member.parameters(), 1.0)
-                total += loss.item() / (steps * settings.members)
-            optimizer.step()
-            schedule.step()
-        seconds = round(time.monotonic() - started, 3)
+class RankerObjective(Objective):
+    """The members' mean loss. Each sees the queries in its own order, and so errs its own way."""
 
-        parts = (rows.split(BATCH) for rows in (valid_scaled, valid.present, valid.relations))
-        with torch.no_grad(), torch.autocast("cpu", enabled=fast):
-            mrr = valid.mrr(torch.cat([ranker(*part) for part in zip(*parts, strict=True)]))
-        log.info("Ranker epoch %d: loss %.4f, valid MRR %.4f", epoch, total, mrr)
-        if all(mrr > row["valid_mrr"] for row in history):
-            best = deepcopy(ranker)
-        history.append({"epoch": epoch, "seconds": seconds, "loss": total, "valid_mrr": mrr})
-    return best, history
+    network: Ranker
+
+    def __init__(self, ranker: Ranker, examples: RankerExamples) -> None:
+        super().__init__(ranker)
+        self._inputs = _ranker_inputs(ranker, examples)
+        self._correct = examples.correct.to(ranker.unit.device)
+
+    def parameter_groups(self) -> list[ParameterGroup]:
+        members = self.network.members
+        return [
+            ParameterGroup(list(member.parameters()), WEIGHT_DECAY, max_norm=1 / len(members))
+            for member in members
+        ]
+
+    def forward(self, batches: Tensor) -> Tensor:
+        losses = []
+        for member, rows in zip(self.network.members, batches, strict=True):
+            scaled, present, directions = (part.index_select(0, rows) for part in self._inputs)
+            scores = member(scaled, present, directions)
+            losses.append(ranking_loss(scores, self._correct[rows], present))
+        return torch.stack(losses).mean()
+
+
+def fit_ranker(
+    task: Task[RerankSettings], train: RankerExamples, valid: RankerExamples
+) -> tuple[Ranker, Progress]:
+    """The ranker of the epoch that is best on valid, on the CPU."""
+    settings, compute = task.settings.ranker, task.compute
+    with training_device(compute.device, compute.threads, task.seed) as device:
+        ranker = Ranker(train.features.shape[2], 2 * task.graph.num_relations, settings)
+        ranker.fit_scales(train.features, train.present, train.directions)
+        judged = [part.split(BATCH) for part in _ranker_inputs(ranker.to(device), valid)]
+        progress = Trainer(
+            RankerObjective(ranker, train),
+            Batches(len(train.features), BATCH, task.seed, settings.members),
+            Regimen(
+                settings.epochs, LEARNING_RATE, warm_up=WARM_UP, autocast=product_dtype(device)
+            ),
+            lambda: valid.mrr(torch.cat(list(map(ranker, *judged))).cpu()),
+            Checkpoint(task.checkpoint, task.identity, compute.checkpoint_seconds),
+            task.title,
+        ).fit()
+    return ranker.cpu(), progress
+
+
+def _ranker_inputs(ranker: Ranker, examples: RankerExamples) -> tuple[Tensor, Tensor, Tensor]:
+    """Scaled features, `present` and `directions`, where the ranker lies."""
+    device = ranker.unit.device
+    dtype = product_dtype(device)
+    scaled = [ranker.scale(rows.to(device)).to(dtype) for rows in examples.features.split(BATCH)]
+    return torch.cat(scaled), examples.present.to(device), examples.directions.to(device)

@@ -13,19 +13,19 @@ _HALF_TRUST = 300  # queries from which a relation's own parameters count half
 class Member(nn.Module):
     trust: Tensor
 
-    def __init__(self, features: int, relations: int, width: int) -> None:
+    def __init__(self, features: int, directions: int, width: int) -> None:
         super().__init__()
         self.first = nn.Linear(features, width)
         self.attention = nn.Linear(width, 1)
         self.own, self.context = nn.Linear(width, width), nn.Linear(width, width)
         self.last = nn.Linear(width, 1, bias=False)
         # From zero, so that a relation with few examples falls back on what all share.
-        self.by_relation = nn.Parameter(torch.zeros(relations, 2 * width))
-        self.register_buffer("trust", torch.ones(relations, 1))
+        self.by_relation = nn.Parameter(torch.zeros(directions, 2 * width))
+        self.register_buffer("trust", torch.ones(directions, 1))
 
-    def forward(self, features: Tensor, present: Tensor, relations: Tensor) -> Tensor:
+    def forward(self, features: Tensor, present: Tensor, directions: Tensor) -> Tensor:
         hidden = self.first(features)
-        own = F.embedding(relations, self.by_relation) * self.trust[relations]
+        own = F.embedding(directions, self.by_relation) * self.trust[directions]
         shift, readout = own[:, None].to(hidden).chunk(2, -1)
         hidden = F.relu(hidden + shift)
         # Each candidate sees a summary of its rivals.
@@ -39,18 +39,18 @@ class Ranker(nn.Module):
     mean: Tensor
     deviation: Tensor
 
-    def __init__(self, features: int, relations: int, settings: RankerSettings) -> None:
+    def __init__(self, features: int, directions: int, settings: RankerSettings) -> None:
         super().__init__()
-        self.num_relations = relations
+        self.num_directions = directions
         self.members = nn.ModuleList(
-            Member(features, relations, settings.width) for _ in range(settings.members)
+            Member(features, directions, settings.width) for _ in range(settings.members)
         )
         for name in ("unit", "mean", "deviation"):
             self.register_buffer(name, torch.ones(features))
 
-    def fit_scales(self, features: Tensor, present: Tensor, relations: Tensor) -> None:
+    def fit_scales(self, features: Tensor, present: Tensor, directions: Tensor) -> None:
         for member in self.members:
-            counts = relations.bincount(minlength=self.num_relations)[:, None]
+            counts = directions.bincount(minlength=self.num_directions)[:, None]
             member.trust = counts / (counts + _HALF_TRUST)
         stride = 1 + len(features) // _SAMPLED_QUERIES
         rows = features[::stride][present[::stride]]
@@ -66,7 +66,7 @@ class Ranker(nn.Module):
         spread = self.deviation.where(self.deviation > 1e-4, torch.inf)
         return ((self._compress(features) - self.mean) / spread).clamp(-8, 8)
 
-    def forward(self, scaled: Tensor, present: Tensor, relations: Tensor) -> Tensor:
+    def forward(self, scaled: Tensor, present: Tensor, directions: Tensor) -> Tensor:
         """The members' mean score: [queries, candidates], −inf for padding."""
-        scores = torch.stack([member(scaled, present, relations) for member in self.members])
+        scores = torch.stack([member(scaled, present, directions) for member in self.members])
         return scores.mean(0).masked_fill(~present, -torch.inf)

@@ -1,24 +1,26 @@
 """Features from counts alone: which edges both ends have, lack, and share."""
 
+from functools import lru_cache, partial
+
 import numpy as np
 from scipy import sparse
 
 from kgcpipe.datasets.graph import Ids
 from kgcpipe.evidence.adjacency import Adjacency, kernel
 from kgcpipe.ranking.scorer import Scores
+from kgcpipe.reranking.families.family import Columns, Family, FamilyInputs, RankedQuery, Signals
 
-Columns = dict[str, np.ndarray]
 MOST_COUNTED = 6
-RIVALS = 127  # that stand in for all entities when a query is asked from the other end
 
 
-class Roles:
-    """Tables over the whole training graph; `of_relation` cuts out what one relation needs."""
+class RoleFamily(Family):
+    """Tables over the whole graph, from which `DirectionRoles` cuts what one direction needs."""
 
-    def __init__(self, graph: Adjacency) -> None:
-        self.graph = graph
+    def __init__(self, inputs: FamilyInputs) -> None:
+        super().__init__(inputs)
+        graph, self._of_direction = self.graph, lru_cache(8)(partial(DirectionRoles, self))
         sizes = np.diff(graph.first_edge)
-        shape = (graph.num_entities, graph.num_relations)
+        shape = (graph.num_entities, graph.num_directions)
         self.counts = sparse.csr_array((sizes, graph.relation, graph.first_run), shape).tocsc()
         self.has = (self.counts > 0).astype(np.float32)
         self.degree = np.diff(graph.first_edge[graph.first_run]).astype(np.float32)
@@ -31,21 +33,20 @@ class Roles:
         )
         self.shared_pairs = (links.T @ links).tocsr()  # [relation, relation]
 
-    def of_relation(self, relation: int) -> "RelationRoles":
-        return RelationRoles(self, relation)
+    def signals_of(self, query: RankedQuery) -> Signals:
+        roles = self._of_direction(query.direction, query.inverse)
+        return Signals(partial(roles.columns, query.entity))
 
 
-class RelationRoles:
-    def __init__(self, roles: Roles, relation: int) -> None:
-        self.roles, self.relation, graph = roles, relation, roles.graph
-        self.inverse = (relation + graph.num_relations // 2) % graph.num_relations
+class DirectionRoles:
+    def __init__(self, roles: RoleFamily, relation: int, inverse: int) -> None:
+        self.roles, self.relation, self.inverse = roles, relation, inverse
         # For each entity, how many answers it has, and to how many it is the answer.
         self.asks, self.answers = (
             roles.counts[:, [relation, self.inverse]].toarray().T.astype(np.float32)
         )
         self.edges, self.askers = self.asks.sum(), max(int(np.count_nonzero(self.asks)), 1)
         self.answerers = max(np.count_nonzero(self.answers), 1)
-        self.frequent_askers = np.argsort(-self.asks, kind="stable")[: min(self.askers, RIVALS)]
         self.prior = self.answers / np.float32(self.askers)
 
         # Good-Turing: entities with n + 1 such edges tell how likely one with n is to lack one.
@@ -71,7 +72,7 @@ class RelationRoles:
             roles.shared_pairs.diagonal() + 1
         )
 
-    def features(self, entity: int, candidates: Ids) -> Columns:
+    def columns(self, entity: int, candidates: Ids) -> Columns:
         roles, answers = self.roles, self.answers[candidates]
         fit = _pool_over_relations(roles.graph, candidates, self.inverse, self.fit)
         links = _link_features(roles.graph, entity, self.relation, candidates, self.implied)
@@ -134,7 +135,7 @@ def _link_features(
     rows = np.zeros(len(graph.first_run), np.int16)
     for row, candidate in enumerate(candidates):
         rows[candidate], out[row + 1, 2] = row + 1, 1
-    forward = graph.num_relations // 2
+    forward = graph.num_directions // 2
     for run in range(graph.first_run[entity], graph.first_run[entity + 1]):
         link = graph.relation[run]
         for edge in range(graph.first_edge[run], graph.first_edge[run + 1]):

@@ -1,48 +1,63 @@
-"""What the neighbourhoods of a query's entity and of a candidate say, whatever the path.
+"""What the peers of a query's entity, and those of a candidate, have as answers.
 
 A group is the entities that share one edge, such as all who were born in one town. Groups give
 the rules with a constant: "who is in this group has that answer".
 """
+
+from functools import lru_cache
 
 import numpy as np
 
 from kgcpipe.datasets.graph import Ids
 from kgcpipe.evidence.adjacency import Adjacency, answer_span, kernel
 from kgcpipe.ranking.scorer import Scores
+from kgcpipe.reranking.families.family import (
+    Columns,
+    Family,
+    FamilyInputs,
+    RankedQuery,
+    Signals,
+    with_relative,
+)
+from kgcpipe.reranking.families.neighbours import edge_span
 
-FAINTEST = 1e-5  # a random walk is not followed below this chance, which bounds its work
 SAMPLE = 128  # longer lists of edges are read with a stride, so that hubs cost a bounded time
 
 PEER_FEATURES = ("peer_best", "peer_second", "peer_sum", "peer_lift", "peer_same_relation")
 GROUP_FEATURES = ("group_best", "group_second", "group_sum", "group_overlap", "group_lift")
 
 
+class PeerFamily(Family):
+    nominates = True
+
+    def __init__(self, inputs: FamilyInputs) -> None:
+        super().__init__(inputs)
+        self._prior = lru_cache(8)(self._prior_of)
+
+    def _prior_of(self, direction: int) -> Scores:
+        """For each entity, the share of the direction's askers that have it as an answer."""
+        runs = self.graph.relation == direction
+        answers = self.graph.target[runs.repeat(np.diff(self.graph.first_edge))]
+        counts = np.bincount(answers, minlength=self.graph.num_entities)
+        return counts.astype(np.float32) / np.float32(max(runs.sum(), 1))
+
+    def signals_of(self, query: RankedQuery) -> Signals:
+        entity, direction = query.entity, query.direction
+        by_peer = np.zeros((self.graph.num_entities, len(PEER_FEATURES)), np.float32)
+        add_peer_features(self.graph, entity, direction, self._prior(direction), by_peer)
+
+        def columns(candidates: Ids) -> Columns:
+            by_group = group_features(self.graph, entity, direction, candidates)
+            values = *by_peer[candidates].T, *by_group.T
+            named = dict(zip(PEER_FEATURES + GROUP_FEATURES, values, strict=True))
+            return with_relative(named, "peer_sum", "group_sum")
+
+        return Signals(columns, by_peer[:, PEER_FEATURES.index("peer_sum")])
+
+
 @kernel
 def _sampled(start: int, stop: int) -> range:
     return range(start, stop, 1 + (stop - start) // SAMPLE)
-
-
-@kernel
-def _edges(graph: Adjacency, entity: int) -> tuple[int, int]:
-    return graph.first_edge[graph.first_run[entity]], graph.first_edge[graph.first_run[entity + 1]]
-
-
-@kernel
-def diffuse(graph: Adjacency, source: int, steps: int) -> Scores:
-    """The chance that a random walk from `source` is at each entity, [steps + 1, entities]."""
-    first_run, first_edge, target = graph.first_run, graph.first_edge, graph.target
-    reach = np.zeros((steps + 1, len(first_run) - 1), np.float32)
-    reach[0, source] = 1
-    for step in range(steps):
-        later = reach[step + 1]
-        for entity, chance in enumerate(reach[step]):
-            if chance > FAINTEST:
-                start, stop = first_edge[first_run[entity]], first_edge[first_run[entity + 1]]
-                share = chance / np.float32(stop - start)
-                if share > FAINTEST or step == 0:
-                    for edge in range(start, stop):
-                        later[target[edge]] += share
-    return reach
 
 
 @kernel
@@ -89,11 +104,11 @@ def group_features(graph: Adjacency, entity: int, relation: int, candidates: Ids
     answers = np.zeros(len(graph.relation), np.uint8)  # of each group; at most SAMPLE
     sampled = len(_sampled(start, stop))
     for known in _sampled(start, stop):
-        first, last = _edges(graph, graph.target[known])
+        first, last = edge_span(graph, graph.target[known])
         for edge in range(first, last):
             answers[graph.back_run[edge]] += 1
     for row, candidate in enumerate(candidates):
-        first, last = _edges(graph, candidate)
+        first, last = edge_span(graph, candidate)
         for edge in range(first, last):
             group = graph.back_run[edge]
             if answers[group]:
@@ -108,44 +123,3 @@ def group_features(graph: Adjacency, entity: int, relation: int, candidates: Ids
                 out[row, 3] += covered / (last - first)
                 out[row, 4] += share * covered
     return out
-
-
-@kernel
-def pool_over_holders(graph: Adjacency, inverse: int, candidates: Ids, values: Scores) -> Scores:
-    """The maximum and mean of `values` over the entities that already have each candidate as
-    their answer; -1 where there are none."""
-    out = np.full((len(candidates), 2), -1, np.float32)
-    for row, candidate in enumerate(candidates):
-        start, stop = answer_span(graph, candidate, inverse)
-        total = 0.0
-        for edge in range(start, stop):
-            total += values[graph.target[edge]]
-            out[row, 0] = max(out[row, 0], values[graph.target[edge]])
-        if stop > start:
-            out[row, 1] = total / (stop - start)
-    return out
-
-
-@kernel
-def sum_over_neighbours(graph: Adjacency, candidates: Ids, values: Scores) -> Scores:
-    out = np.zeros(len(candidates), np.float32)
-    for row, candidate in enumerate(candidates):
-        start, stop = _edges(graph, candidate)
-        for edge in range(start, stop):
-            out[row] += values[graph.target[edge]]
-    return out
-
-
-@kernel
-def hide_known(
-    graph: Adjacency, entities: Ids, relation: int, answers: Ids, scores: Scores
-) -> None:
-    """Set scores[entity, answer] to −inf for the triples in the graph. Column 0 stays."""
-    columns = np.zeros(len(graph.first_run), np.int16)
-    for column, answer in enumerate(answers):
-        columns[answer] = column
-    for row, entity in enumerate(entities):
-        start, stop = answer_span(graph, entity, relation)
-        for edge in range(start, stop):
-            if columns[graph.target[edge]]:
-                scores[row, columns[graph.target[edge]]] = -np.inf

@@ -1,5 +1,7 @@
 """What the paths from a query's entity say about each answer."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from kgcpipe.datasets.graph import Ids
@@ -12,7 +14,9 @@ from kgcpipe.evidence.rules import (
     UNLINKED_CONFIDENCE,
     Rules,
 )
+from kgcpipe.evidence.walks import PATH, walk
 from kgcpipe.ranking.scorer import Scores
+from kgcpipe.reranking.families.family import Columns, Family, RankedQuery, Signals, with_relative
 
 PATH_FEATURES = (
     "path_best",
@@ -40,6 +44,27 @@ PATH_FEATURES = (
 BEST, SECOND, THIRD, SUM, COUNT, UNLINKED_BEST, UNLINKED_SUM = range(7)
 FLOW_BEST, FLOW, FLOW_BACK, FLOW_BOTH, FLOW_2, _, _, FLOW_LONG, BEST_LENGTH = range(7, 16)
 REPLAY_BEST, REPLAY_SUM, REPLAY_FLOW_BEST, REPLAY_FLOW, REPLAY_BOTH = range(16, 21)
+_RELATIVE = [PATH_FEATURES[n] for n in (BEST, SUM, FLOW, FLOW_BOTH, REPLAY_BEST, REPLAY_FLOW)]
+
+
+class PathFamily(Family):
+    nominates = True
+
+    def signals(self, queries: list[RankedQuery]) -> Iterable[Signals]:
+        paths = np.empty(self.inputs.rules.limits.paths, PATH)
+        return (self._walk(query, paths) for query in queries)
+
+    def _walk(self, query: RankedQuery, paths: np.ndarray) -> Signals:
+        rules = self.inputs.rules
+        trie = rules.first_child, rules.step, query.direction
+        found = walk(self.graph, query.entity, rules.limits, *trie, paths)
+        rows, by_path = path_features(self.graph, rules, paths[:found])
+
+        def columns(candidates: Ids) -> Columns:
+            named = dict(zip(PATH_FEATURES, by_path[rows[candidates]].T, strict=True))
+            return with_relative(named, *_RELATIVE)
+
+        return Signals(columns, by_path[:, REPLAY_FLOW].take(rows))
 
 
 @kernel

@@ -1,0 +1,16 @@
+"""The feature families by name. Nominators take their turns in this order."""
+
+from kgcpipe.reranking.families.bases import BaseFamily
+from kgcpipe.reranking.families.family import Family
+from kgcpipe.reranking.families.paths import PathFamily
+from kgcpipe.reranking.families.peers import PeerFamily
+from kgcpipe.reranking.families.roles import RoleFamily
+from kgcpipe.reranking.families.walks import WalkFamily
+
+FAMILIES: dict[str, type[Family]] = {
+    "bases": BaseFamily,
+    "paths": PathFamily,
+    "walks": WalkFamily,
+    "peers": PeerFamily,
+    "roles": RoleFamily,
+}

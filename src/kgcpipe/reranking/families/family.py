@@ -1,0 +1,79 @@
+"""What a feature family is given, and what it gives. No family ever sees a query's answer."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import ClassVar, NamedTuple, Self
+
+import numpy as np
+
+from kgcpipe.datasets.graph import Attributes, Graph, Ids
+from kgcpipe.evidence.adjacency import Adjacency, build_adjacency
+from kgcpipe.evidence.rules import Rules
+from kgcpipe.kinds.kind import Model
+from kgcpipe.ranking.scorer import Scorer, Scores
+
+type Columns = dict[str, np.ndarray]  # each has a value a candidate, or one for all
+
+
+class BaseScorer(NamedTuple):
+    """A trained model of any kind whose order is re-ranked."""
+
+    scorer: Scorer
+    vectors: Scores | None  # [entities, width]
+
+    @classmethod
+    def of(cls, model: Model, graph: Graph) -> Self:
+        return cls(model.on(graph), model.vectors.entities if model.vectors else None)
+
+
+@dataclass
+class FamilyInputs:
+    graph: Graph
+    attributes: Attributes
+    rules: Rules
+    bases: list[BaseScorer]
+
+    @cached_property
+    def adjacency(self) -> Adjacency:
+        graph = self.graph
+        return build_adjacency(graph.triples, graph.num_entities, graph.num_relations)
+
+
+class RankedQuery(NamedTuple):
+    entity: int
+    direction: int  # with R relations, R + r asks for the heads of r
+    inverse: int  # the opposite direction
+    known: Ids  # its answers in the graph
+
+
+class Signals(NamedTuple):
+    """What one family has found for one query. One walk serves both parts."""
+
+    columns: Callable[[Ids], Columns]  # of these candidates
+    merits: Scores | None = None  # [entities]: a nominator puts its highest forward
+
+
+class Family:
+    nominates: ClassVar[bool] = False
+
+    def __init__(self, inputs: FamilyInputs) -> None:
+        self.inputs, self.graph = inputs, inputs.adjacency
+
+    @staticmethod
+    def suits(inputs: FamilyInputs) -> bool:
+        """Whether a new ranker for this graph takes the family."""
+        return True
+
+    def signals(self, queries: list[RankedQuery]) -> Iterable[Signals]:
+        """One for each query. A family that gains from batches overrides this."""
+        return map(self.signals_of, queries)
+
+    def signals_of(self, query: RankedQuery) -> Signals:
+        raise NotImplementedError
+
+
+def with_relative(columns: Columns, *names: str) -> Columns:
+    """The columns, and the named ones again as a share of the query's best."""
+    shares = {f"{name}_relative": columns[name] / (columns[name].max() + 1e-12) for name in names}
+    return columns | shares

@@ -1,0 +1,102 @@
+"""A stored re-ranker: its scores over a graph, and its way to a larger graph."""
+
+from dataclasses import dataclass
+from itertools import batched
+from pathlib import Path
+
+import numpy as np
+import torch
+from scipy.special import log_softmax
+
+from kgcpipe.datasets.graph import Graph, Ids
+from kgcpipe.errors import KgcError
+from kgcpipe.evidence.rules import RULES_FILE, read_rules
+from kgcpipe.files import copy_file
+from kgcpipe.kinds.carry import carry_over
+from kgcpipe.kinds.kind import Compute, Fitted, Model
+from kgcpipe.kinds.run import Run
+from kgcpipe.ranking.scorer import Scorer, Scores
+from kgcpipe.reranking.examples import pad
+from kgcpipe.reranking.families.catalogue import FAMILIES
+from kgcpipe.reranking.families.family import BaseScorer, FamilyInputs
+from kgcpipe.reranking.features import FeatureExtractor, FeaturePlan
+from kgcpipe.reranking.network import Ranker
+
+_RANKED_AT_ONCE = 16
+
+
+def base_folder(run_folder: Path, number: int) -> Path:
+    return run_folder / "bases" / str(number)
+
+
+class RerankModel(Model):
+    def __init__(self, run: Run) -> None:
+        self._run, self._bases = run, _base_runs(run)
+
+    def on(self, graph: Graph) -> Scorer:
+        run, bases = self._run, [BaseScorer.of(base.model, graph) for base in self._bases]
+        if not run.record["reranks"]:
+            scorers = [base.scorer for base in bases]
+            return MeanOfBases(scorers) if len(scorers) > 1 else scorers[0]
+
+        plan = _stored_plan(run)
+        with torch.random.fork_rng(devices=[]):
+            ranker = Ranker(len(plan.features), 2 * graph.num_relations, run.settings.ranker)
+        ranker.load_state_dict({name: torch.from_numpy(x) for name, x in run.tensors().items()})
+        rules = read_rules(run.folder / RULES_FILE)
+        inputs = FamilyInputs(graph, run.dataset.attributes, rules, bases)
+        return RerankScorer(FeatureExtractor(inputs, plan, run.settings.candidates), ranker.eval())
+
+
+def carry_reranker(run: Run, graph: Graph, folder: Path, compute: Compute) -> Fitted:
+    """The bases learn the new facts. The ranker keeps the path statistics that it is used to."""
+    for number, base in enumerate(_base_runs(run)):
+        carry_over(base, graph, base_folder(folder, number), compute)
+    copy_file(run.folder / RULES_FILE, folder / RULES_FILE)
+    return Fitted(run.tensors(), run.history)
+
+
+def _base_runs(run: Run) -> list[Run]:
+    return [Run(base_folder(run.folder, number)) for number in range(len(run.settings.bases))]
+
+
+def _stored_plan(run: Run) -> FeaturePlan:
+    # Format version 1 names only its features.
+    nominators = [n for n in ("bases", "paths", "walks", "peers") if n not in run.settings.without]
+    record = {"families": [*nominators, "roles"], "nominators": nominators} | run.record
+    if unknown := set(record["families"]) - set(FAMILIES):
+        raise KgcError(f"{run.folder} has the feature family '{min(unknown)}'. Upgrade kgcpipe.")
+    return FeaturePlan(*(record[field] for field in FeaturePlan._fields))
+
+
+@dataclass
+class MeanOfBases:
+    scorers: list[Scorer]
+
+    def scores(self, entities: Ids, directions: Ids) -> Scores:
+        each = [log_softmax(scorer.scores(entities, directions), 1) for scorer in self.scorers]
+        return np.mean(each, axis=0)
+
+
+@dataclass
+class RerankScorer:
+    """Answers in the graph score 0, candidates their log-probability, and all others less than
+    the last candidate, in the bases' order."""
+
+    extractor: FeatureExtractor
+    ranker: Ranker
+
+    @torch.no_grad()
+    def scores(self, entities: Ids, directions: Ids) -> Scores:
+        scores = np.empty((len(entities), self.extractor.inputs.graph.num_entities), np.float32)
+        order = np.argsort(directions, kind="stable")
+        found = self.extractor.shortlists(entities[order], directions[order])
+        for batch in batched(zip(order, found, strict=True), _RANKED_AT_ONCE):
+            features, present, asked = pad([shortlist for _, (shortlist, _) in batch])
+            ranked = self.ranker(self.ranker.scale(features), present, asked).log_softmax(1)
+            for (row, (shortlist, base)), top in zip(batch, ranked.numpy(), strict=True):
+                top = top[: len(shortlist.candidates)]
+                np.add(base, top.min() - 1, out=scores[row])
+                scores[row, shortlist.candidates] = top
+                scores[row, shortlist.query.known] = 0
+        return scores
