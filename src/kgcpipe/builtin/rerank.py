@@ -24,6 +24,7 @@ from kgcpipe.settings.rerank import RerankSettings
 
 class Rerank(Kind[RerankSettings]):
     settings = RerankSettings
+    reads = ("types",)
     uses_gpu = True
 
     def models(self) -> dict[str, dict[str, Any]]:

@@ -61,9 +61,11 @@ class FeatureExtractor:
         """
         for query, signals in self.signals(entities, directions):
             base, *evidence = (signals[name].merits for name in self.plan.nominators)
-            candidates = choose_candidates(base, evidence, query.known, self._count)
-            if not len(candidates):  # every entity is a known answer
-                candidates = np.zeros(1, np.int64)
+            barred = [found.barred for found in signals.values() if found.barred is not None]
+            skipped = np.concatenate([query.known, *barred])
+            candidates = choose_candidates(base, evidence, skipped, self._count)
+            if not len(candidates):  # all that fit are known answers
+                candidates = query.known[:1] if len(query.known) else base.argmax(keepdims=True)
             columns = _columns(signals, candidates)
             table = np.empty((len(self.plan.features), len(candidates)), np.float32)
             for row, name in enumerate(self.plan.features):

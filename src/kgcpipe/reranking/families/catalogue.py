@@ -5,6 +5,7 @@ from kgcpipe.reranking.families.family import Family
 from kgcpipe.reranking.families.paths import PathFamily
 from kgcpipe.reranking.families.peers import PeerFamily
 from kgcpipe.reranking.families.roles import RoleFamily
+from kgcpipe.reranking.families.types import TypeFamily
 from kgcpipe.reranking.families.walks import WalkFamily
 
 FAMILIES: dict[str, type[Family]] = {
@@ -13,4 +14,5 @@ FAMILIES: dict[str, type[Family]] = {
     "walks": WalkFamily,
     "peers": PeerFamily,
     "roles": RoleFamily,
+    "types": TypeFamily,
 }

@@ -52,6 +52,7 @@ class Signals(NamedTuple):
 
     columns: Callable[[Ids], Columns]  # of these candidates
     merits: Scores | None = None  # [entities]: a nominator puts its highest forward
+    barred: Ids | None = None  # entities that no family may nominate
 
 
 class Family:
