@@ -52,7 +52,7 @@ def plan_features(inputs: FamilyInputs, settings: RerankSettings) -> FeaturePlan
 class FeatureExtractor:
     def __init__(self, inputs: FamilyInputs, plan: FeaturePlan, candidates: int) -> None:
         self.inputs, self.plan, self._count = inputs, plan, candidates
-        self._families = [FAMILIES[name](inputs) for name in plan.families]
+        self._families = [FAMILIES[name](inputs, plan.features) for name in plan.families]
 
     def shortlists(self, entities: Ids, directions: Ids) -> Iterator[tuple[Shortlist, Scores]]:
         """Each query's candidates, and the bases' mean log-probability of every entity.

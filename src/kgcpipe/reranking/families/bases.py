@@ -1,6 +1,6 @@
 """What the trained models whose order is re-ranked say. They may be of any kind."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache, partial
 
@@ -31,8 +31,8 @@ class BaseFamily(Family):
 
     nominates = True
 
-    def __init__(self, inputs: FamilyInputs) -> None:
-        super().__init__(inputs)
+    def __init__(self, inputs: FamilyInputs, stored: Sequence[str]) -> None:
+        super().__init__(inputs, stored)
         self._bases = [_Base(base) for base in inputs.bases]
         self._askers = lru_cache(8)(self._frequent_askers)
 

@@ -2,6 +2,7 @@
 
 from kgcpipe.reranking.families.bases import BaseFamily
 from kgcpipe.reranking.families.family import Family
+from kgcpipe.reranking.families.metapaths import MetapathFamily
 from kgcpipe.reranking.families.paths import PathFamily
 from kgcpipe.reranking.families.peers import PeerFamily
 from kgcpipe.reranking.families.roles import RoleFamily
@@ -15,4 +16,5 @@ FAMILIES: dict[str, type[Family]] = {
     "peers": PeerFamily,
     "roles": RoleFamily,
     "types": TypeFamily,
+    "metapaths": MetapathFamily,
 }

@@ -1,6 +1,6 @@
 """What a feature family is given, and what it gives. No family ever sees a query's answer."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import ClassVar, NamedTuple, Self
@@ -58,7 +58,8 @@ class Signals(NamedTuple):
 class Family:
     nominates: ClassVar[bool] = False
 
-    def __init__(self, inputs: FamilyInputs) -> None:
+    def __init__(self, inputs: FamilyInputs, stored: Sequence[str]) -> None:
+        """`stored` has the names of all the ranker's columns, and is empty for a new ranker."""
         self.inputs, self.graph = inputs, inputs.adjacency
 
     @staticmethod

@@ -4,6 +4,7 @@ A group is the entities that share one edge, such as all who were born in one to
 the rules with a constant: "who is in this group has that answer".
 """
 
+from collections.abc import Sequence
 from functools import lru_cache
 
 import numpy as np
@@ -30,8 +31,8 @@ GROUP_FEATURES = ("group_best", "group_second", "group_sum", "group_overlap", "g
 class PeerFamily(Family):
     nominates = True
 
-    def __init__(self, inputs: FamilyInputs) -> None:
-        super().__init__(inputs)
+    def __init__(self, inputs: FamilyInputs, stored: Sequence[str]) -> None:
+        super().__init__(inputs, stored)
         self._prior = lru_cache(8)(self._prior_of)
 
     def _prior_of(self, direction: int) -> Scores:

@@ -1,5 +1,6 @@
 """Features from counts alone: which edges both ends have, lack, and share."""
 
+from collections.abc import Sequence
 from functools import lru_cache, partial
 
 import numpy as np
@@ -16,8 +17,8 @@ MOST_COUNTED = 6
 class RoleFamily(Family):
     """Tables over the whole graph, from which `DirectionRoles` cuts what one direction needs."""
 
-    def __init__(self, inputs: FamilyInputs) -> None:
-        super().__init__(inputs)
+    def __init__(self, inputs: FamilyInputs, stored: Sequence[str]) -> None:
+        super().__init__(inputs, stored)
         graph, self._of_direction = self.graph, lru_cache(8)(partial(DirectionRoles, self))
         sizes = np.diff(graph.first_edge)
         shape = (graph.num_entities, graph.num_directions)

@@ -1,5 +1,6 @@
 """What the entities' types say: who may be a candidate, and how usual its types are as answers."""
 
+from collections.abc import Sequence
 from functools import lru_cache
 
 import numpy as np
@@ -15,8 +16,8 @@ STRAYS = 0.02  # where a larger share of the known answers does not fit, types b
 
 
 class TypeFamily(Family):
-    def __init__(self, inputs: FamilyInputs) -> None:
-        super().__init__(inputs)
+    def __init__(self, inputs: FamilyInputs, stored: Sequence[str]) -> None:
+        super().__init__(inputs, stored)
         self._domains = Domains(inputs.graph, inputs.attributes)
         listed = _listed_types(inputs)
         codes, names = pd.factorize(listed)
