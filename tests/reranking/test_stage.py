@@ -3,7 +3,6 @@ import signal
 from dataclasses import replace
 from itertools import count
 
-import numba
 import numpy as np
 import pandas as pd
 import pytest
@@ -156,7 +155,6 @@ def test_fitting_and_scoring_leave_threads_and_random_state_alone(rerank, chains
         numpy = np.random.get_state()[1].tolist()
         return (
             torch.get_num_threads(),
-            numba.get_num_threads(),
             torch.get_rng_state().tolist(),
             numpy,
         )
