@@ -115,7 +115,7 @@ datasets:
       table: 4
       note: >-
         In Kinship an ordered pair of people has one relation, so a pair that train links is never
-        an answer. That explains nearly all of the lead of a model that can see it, such as rerank.
+        an answer. That explains most of the lead of a model that can see it, such as rerank.
       rows:
         SE-KGC-attention: 0.859 1.942 0.781 0.926 0.981
         SE-KGC-replace: 0.844 1.863 0.758 0.918 0.987
