@@ -48,14 +48,16 @@ def paired_difference(first: pd.Series, second: pd.Series, seed: int = 0) -> Int
     return interval(first - second, seed)
 
 
-def reciprocal_ranks(run_folders: Iterable[Path], split: str = "test") -> pd.Series:
+def reciprocal_ranks(
+    run_folders: Iterable[Path], split: str = "test", column: str = "rank"
+) -> pd.Series:
     """1 / rank by head, relation, tail and direction, averaged over the seeds of one model."""
     tables = [
         pd.read_parquet(folder / "ranks.parquet", filters=[("split", "==", split)])
         for folder in run_folders
     ]
     index = pd.MultiIndex.from_frame(tables[0][["head", "relation", "tail", "direction"]])
-    return pd.Series(np.mean([1 / table["rank"] for table in tables], axis=0), index)
+    return pd.Series(np.mean([1 / table[column] for table in tables], axis=0), index)
 
 
 def by_triple(reciprocals: pd.Series) -> pd.Series:

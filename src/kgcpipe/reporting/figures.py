@@ -6,13 +6,10 @@ script and nothing is read as mathematics.
 
 import base64
 import io
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
 from typing import Any
 
 import matplotlib
 import pandas as pd
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
 
@@ -34,19 +31,18 @@ STYLE: dict[Any, Any] = {
 }
 
 
-def learning_curves(
-    histories: list[tuple[str, pd.DataFrame]], baseline: float | None, by: str
-) -> str:
+def learning_curves(histories: list[tuple[str, pd.DataFrame]], baseline: float, by: str) -> str:
     """Validation MRR by `epoch` or by cumulative `seconds`; each history comes with its colour."""
-    with _chart() as axes:
+    with matplotlib.rc_context(STYLE):
+        figure = Figure(figsize=(5, 3.3), layout="constrained")
+        axes = figure.add_subplot()
         for colour, history in histories:
             measured = history.assign(seconds=history["seconds"].cumsum()).dropna(
                 subset="valid_mrr"
             )
             marker = "." if len(measured) <= 12 else ""
             axes.plot(measured[by], measured["valid_mrr"], color=colour, marker=marker, lw=1.5)
-        if baseline is not None:
-            axes.axhline(baseline, color=BASELINE_COLOUR, linestyle="--", lw=1.2)
+        axes.axhline(baseline, color=BASELINE_COLOUR, linestyle="--", lw=1.2)
         if by == "seconds":
             axes.set_xscale("log")
             axes.xaxis.set_major_locator(LogLocator(subs=(1, 3)))
@@ -57,29 +53,6 @@ def learning_curves(
         axes.set_xlabel("Seconds of training" if by == "seconds" else "Epoch")
         axes.set_ylabel("Validation MRR")
         axes.set_ylim(bottom=0)
-        return _data_url(axes)
-
-
-def reliability_diagram(bins: list[Mapping[str, float]]) -> str:
-    table = pd.DataFrame(bins)
-    with _chart() as axes:
-        axes.plot([0, 1], [0, 1], color=BASELINE_COLOUR, linestyle="--", lw=1.2)
-        axes.plot(table["stated"], table["observed"], color=ACCENT, lw=1.2)
-        area = 12 + 160 * table["links"] / table["links"].max()
-        axes.scatter(table["stated"], table["observed"], area, ACCENT, clip_on=False, zorder=3)
-        axes.set(xlim=(0, 1), ylim=(0, 1), xlabel="Stated probability", ylabel="Observed on test")
-        return _data_url(axes)
-
-
-@contextmanager
-def _chart() -> Iterator[Axes]:
-    with matplotlib.rc_context(STYLE):
-        yield Figure(figsize=(5, 3.3), layout="constrained").add_subplot()
-
-
-def _data_url(axes: Axes) -> str:
-    svg = io.BytesIO()
-    figure = axes.get_figure(root=True)
-    assert figure is not None
-    figure.savefig(svg, format="svg", metadata={"Date": None, "Creator": None})
+        svg = io.BytesIO()
+        figure.savefig(svg, format="svg", metadata={"Date": None, "Creator": None})
     return "data:image/svg+xml;base64," + base64.b64encode(svg.getvalue()).decode()

@@ -1,8 +1,11 @@
-"""The report stage: one HTML page that needs no network and runs no script."""
+"""The report stage: one HTML page that needs no network."""
 
+import base64
+import hashlib
 import json
 from collections.abc import Iterable
 from importlib.metadata import version
+from importlib.resources import files
 from itertools import cycle
 from pathlib import Path
 from platform import python_version
@@ -13,30 +16,75 @@ import pandas as pd
 import yaml
 
 from kgcpipe import __version__
+from kgcpipe.datasets.dataset import load_dataset
 from kgcpipe.files import atomic_path
-from kgcpipe.graph.catalogue import MOTIFS
-from kgcpipe.prediction.export import split_evidence
 from kgcpipe.reporting import figures
 from kgcpipe.reporting.comparison import Comparison, compare
+from kgcpipe.reporting.expectation import expect
+from kgcpipe.reporting.explorer import describe_entities, listed_links, packed
+from kgcpipe.reporting.names import end_names, short_names
+from kgcpipe.reporting.verdict import Judgement, Trial, judge
+from kgcpipe.settings.motifs import MOTIFS
 
-HIGHLIGHTS = 10
+SCRIPTS = ("elements.js", "spreadsheet.js", "link.js", "list.js")
+TOPS = (10, 50)
 
 
 def write_report(
     name: str, dataset_folder: Path, run_folders: Iterable[Path], summary_path: Path, path: Path
 ) -> None:
-    comparison = compare(run_folders)
+    """`summary_path` is the prediction stage's. The runs include those of `frequency`."""
+    dataset, comparison = load_dataset(dataset_folder), compare(run_folders)
     predictions = json.loads(summary_path.read_bytes())
-    on_test = predictions["calibration"]["on_test"]
-    page = _template().render(
+    links = listed_links(predictions)
+    predicting = comparison.models[predictions["model"]]
+    targets = dataset.relations[dataset.attributes.target]
+    verdict = judge(predicting.folders, comparison.baseline.folders, targets)
+    ends = end_names(dataset, {*targets, *(link["relation"] for link in links)})
+    short = short_names(dataset.relations)
+    relations = [
+        {
+            "name": relation,
+            "ends": ends[relation],
+            "judgements": [t.judgement for t in verdict.trials.get(relation, [Trial()] * 2)],
+            "note": predictions["relations"].get(relation, {}).get("note"),
+        }
+        for relation in sorted({link["relation"] for link in links})
+    ]
+    data = {
+        "name": name,
+        "seeds": len(predictions["seeds"]),
+        "links": links,
+        "relations": relations,
+        "shortNames": list(short.items()),
+        "entities": describe_entities(dataset, links),
+    }
+    new = [
+        link for link in links if link["shortlist"] and not (link.get("known") or link.get("cause"))
+    ]
+    chances = [link["probability"] for link in new if link["probability"] is not None]
+    bins = predictions["calibration"]["top"]
+    tops = sorted({min(top, len(chances)) for top in (*TOPS, len(chances))} - {0}) if bins else []
+    script = "\n".join((files(__package__) / "script" / s).read_text("utf-8") for s in SCRIPTS)
+    page = _template(short).render(
         name=name,
         graph=json.loads((dataset_folder / "summary.json").read_bytes()),
         comparison=comparison,
+        predicting=predicting,
         predictions=predictions,
-        highlights=_highlights(predictions["best_links"]),
-        reliability=figures.reliability_diagram(on_test["bins"]) if on_test else None,
+        verdict=verdict,
+        Judgement=Judgement,
+        ends=ends,
+        num_links=len(links),
+        labels=dict(zip(dataset.entities.tolist(), dataset.labels.tolist(), strict=True)),
+        new=new,
+        chances=chances,
+        expectations=[expect(chances[:top], bins) for top in tops],
         learning=_learning(comparison),
         motif_weights=_motif_weights(comparison),
+        data=packed(data),
+        script=script,
+        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
         versions={
             "kgcpipe": __version__,
             "Python": python_version(),
@@ -47,7 +95,7 @@ def write_report(
         partial.write_text(page, "utf-8")
 
 
-def _template() -> jinja2.Template:
+def _template(short: dict[str, str]) -> jinja2.Template:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("kgcpipe.reporting"),
         autoescape=True,
@@ -57,7 +105,7 @@ def _template() -> jinja2.Template:
     )
     environment.filters |= {
         "number": _number,
-        "paths": split_evidence,
+        "short": short.get,
         "yaml": lambda value: yaml.safe_dump(value, allow_unicode=True, sort_keys=False),
     }
     return environment.get_template("page.html")
@@ -67,26 +115,19 @@ def _number(value: float | None, form: str = ".3f") -> str:
     return "–" if value is None or pd.isna(value) else format(value, form).replace("-", "−")
 
 
-def _highlights(links: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    """The likeliest links, with every relation's best before any relation's second."""
-    table = pd.DataFrame(links, columns=["relation"])
-    rows = table.groupby("relation").cumcount().nsmallest(HIGHLIGHTS).index
-    return [links[row] for row in sorted(rows)]
-
-
 def _learning(comparison: Comparison) -> dict[str, Any] | None:
-    # Only a neural model's history counts epochs over the graph and holds the true validation MRR.
-    neural = [entry for entry in comparison.entries if entry.records[0]["kind"] == "neural"]
-    if not neural:
-        return None
-    colours = dict(zip((entry.name for entry in neural), cycle(figures.COLOURS)))
     histories = [
-        (colours[entry.name], pd.read_csv(folder / "history.csv"))
-        for entry in neural
-        for folder in entry.folders
+        (name, history)
+        for name, model in comparison.models.items()
+        for history in (pd.read_csv(folder / "history.csv") for folder in model.folders)
+        if {"epoch", "seconds", "valid_mrr"} <= set(history) and history["valid_mrr"].count()
     ]
-    baseline = comparison.baseline.row["valid_mrr"] if comparison.baseline else None
-    charts = {by: figures.learning_curves(histories, baseline, by) for by in ("epoch", "seconds")}
+    if not histories:
+        return None
+    colours = dict(zip(dict(histories), cycle(figures.COLOURS)))
+    lines = [(colours[name], history) for name, history in histories]
+    baseline = comparison.baseline.row["valid_mrr"]
+    charts = {by: figures.learning_curves(lines, baseline, by) for by in ("epoch", "seconds")}
     return {"colours": colours, "charts": charts}
 
 
@@ -94,8 +135,8 @@ def _motif_weights(comparison: Comparison) -> pd.DataFrame:
     """Motifs × models, averaged over seeds."""
     return pd.DataFrame(
         {
-            entry.name: pd.DataFrame(record["motif_weights"] for record in entry.records).mean()
-            for entry in comparison.entries
-            if entry.records[0].get("motif_weights")
+            name: pd.DataFrame(record["motif_weights"] for record in model.records).mean()
+            for name, model in comparison.models.items()
+            if model.records[0].get("motif_weights")
         }
     ).pipe(lambda table: table.reindex([motif for motif in MOTIFS if motif in table.index]))
