@@ -92,14 +92,12 @@ def test_input_files_include_the_labels(write):
     assert input_files(DatasetSettings(path=files[0], labels=str(files[1]))) == files
 
 
-def test_a_relation_named_r_inverse_is_its_own_and_its_leak_is_reported(write, build, tmp_path):
+def test_a_relation_named_r_inverse_is_its_own_and_is_reported_as_a_twin(write, build, tmp_path):
     summary = build(write("".join(f"{h},r,{t}\n{t},r_inverse,{h}\n" for h, t in PAIRS)))
     dataset = load_dataset(tmp_path / "built")
     assert list(dataset.relations) == ["r", "r_inverse"]
     train = set(map(tuple, dataset.train))
-    leaked = np.mean([(t, 1 - r, h) in train for h, r, t in dataset.test])
-    assert summary["test_answered_by_reverse"] == pytest.approx(leaked)
-    assert leaked > 0.5
+    assert len(dataset.test) and not any((t, 1 - r, h) in train for h, r, t in dataset.test)
     rule = {"relation": "r", "follows_from": "r_inverse", "reversed": True, "confidence": 1.0}
     assert rule in summary["redundant_relations"]
 

@@ -33,15 +33,10 @@ class TripleIndex:
         shape = 2 * self.num_relations, self.num_entities
         return csr_array((np.ones(len(answers), np.int64), (directions, answers)), shape)
 
-    def times_answer(self, directions: Ids, entities: Ids) -> Ids:
-        """`roles` at these places."""
-        places = _places(self._role_keys, directions * self.num_entities + entities)
-        return np.where(places >= 0, self.roles.data[places], 0)
-
     def chance(self, entities: Ids, directions: Ids, answers: Ids) -> Shares:
         """The probability of each link if all entities kept their degrees and paired at random."""
-        asking = self.times_answer(self.flipped(directions), entities)
-        answering = self.times_answer(directions, answers)
+        asking = self._times_answer(self.flipped(directions), entities)
+        answering = self._times_answer(directions, answers)
         return np.minimum(asking * answering / self.sizes[directions], 1)
 
     def find(self, entities: Ids, directions: Ids, answers: Ids) -> Ids:
@@ -60,6 +55,17 @@ class TripleIndex:
             keys, np.array([relation, relation + 1]) * self.num_entities**2
         )
         return self.triples[order[start:end]]
+
+    def draw(self, directions: Ids, rng: np.random.Generator) -> Ids:
+        """For each direction, the answer of a random one of its triples."""
+        starts = (self.sizes.cumsum() - self.sizes)[directions % self.num_relations]
+        rows = self._sorted[1][starts + rng.integers(self.sizes[directions])]
+        return self.triples[rows, np.where(directions < self.num_relations, 2, 0)]
+
+    def _times_answer(self, directions: Ids, entities: Ids) -> Ids:
+        """`roles` at these places."""
+        places = _places(self._role_keys, directions * self.num_entities + entities)
+        return np.where(places >= 0, self.roles.data[places], 0)
 
     def _key(self, heads: Ids, relations: Ids, tails: Ids) -> Ids:
         return (relations * self.num_entities + heads) * self.num_entities + tails

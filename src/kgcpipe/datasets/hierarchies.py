@@ -7,7 +7,7 @@ import pandas as pd
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 
-from kgcpipe.datasets.counts import Mask, TripleIndex, beyond_chance
+from kgcpipe.datasets.counts import Mask, Shares, TripleIndex, beyond_chance
 from kgcpipe.datasets.graph import Ids, both_directions
 
 IS_A = re.compile(r"(^|[:/#])(sub.?class.?of|is.?a)$", re.IGNORECASE)
@@ -44,17 +44,19 @@ def find_hierarchies(index: TripleIndex, names: pd.Index) -> tuple[set[int], set
     rows, onward = _first_neighbours(links, stops[tried])
     rows, onward = tried[rows], entity_of[onward]
     paths = np.column_stack([heads[rows], relations[rows], onward])[heads[rows] != onward]
-    # Through a cycle a wrong guess would imply nearly everything.
-    closed = _strength(index, paths, count) >= np.where(acyclic, 0.7, 0.9)
+    shortcuts, num_paths, expected = _tally(index, paths, count)
+    strength = beyond_chance(shortcuts, num_paths, expected)
 
     # A taxonomy narrows from many children to fewer parents, which mostly have parents too.
     num_heads, num_tails = per_relation(leaves, relation_of), per_relation(enters, relation_of)
     children, parents = np.maximum(num_heads, num_tails), np.minimum(num_heads, num_tails)
     inner = per_relation(leaves & enters, relation_of)
-    shaped = (parents <= NARROWING * children) & (sizes <= 2.5 * children) & (sizes >= 10)
-    shaped &= (inner >= 0.6 * parents) & (inner >= 3)
+    narrows = (parents <= NARROWING * children) & (inner >= 3) & (sizes >= 10)
+    shaped = narrows & (sizes <= 2.5 * children) & (inner >= 0.6 * parents)
+    closed = (shortcuts >= 0.7 * num_paths) & (narrows | (strength > 0))
     named = np.array([_named(str(name)) for name in names])
-    transitive = closed | (shaped & acyclic) | (named & (sizes > 0))
+    # With cycles the bar is higher, as a wrong guess would imply nearly everything.
+    transitive = (acyclic & (closed | shaped)) | (strength >= 0.9) | (named & (sizes > 0))
     acyclic |= named  # a cycle in a taxonomy is a mistake
     return {*np.flatnonzero(transitive).tolist()}, {*np.flatnonzero(transitive & acyclic).tolist()}
 
@@ -81,12 +83,15 @@ def find_inheritance(index: TripleIndex, along: int, name: str) -> list[tuple[in
         other = movable[rows, 0] != answers
         return rows[other], np.column_stack([movable[rows, :2], answers])[other]
 
-    rising = _strength(index, moved(upward)[1], 2 * count)
+    def strength(links: Ids) -> Shares:
+        return beyond_chance(*_tally(index, links, 2 * count))
+
+    rising = strength(moved(upward)[1])
     # What rose to a parent came from one child. What was handed down, the siblings have too.
     rows, links = moved(upward.T.tocsr())
     holds = index.find(*links.T) >= 0
     with_sibling = np.bincount(rows, holds)[rows] > holds
-    falling = np.minimum(*(_strength(index, x, 2 * count) for x in (links, links[with_sibling])))
+    falling = np.minimum(strength(links), strength(links[with_sibling]))
 
     # Under is-a a subclass has its class's facts, and a fact about a subclass is one about its
     # class. Files seldom spell these out, so a trace is enough.
@@ -100,10 +105,10 @@ def _named(name: str) -> bool:
     return bool(IS_A.search(name) or PART_OF.search(name))
 
 
-def _strength(index: TripleIndex, links: Ids, num_directions: int) -> np.ndarray:
-    """For each direction, how far beyond chance the graph has these links."""
+def _tally(index: TripleIndex, links: Ids, num_directions: int) -> tuple[Ids, Ids, np.ndarray]:
+    """For each direction: the links that the graph has, all links, and those due by chance."""
     directions = links[:, 1]
-    return beyond_chance(
+    return (
         np.bincount(directions[index.find(*links.T) >= 0], minlength=num_directions),
         np.bincount(directions, minlength=num_directions),
         np.bincount(directions, index.chance(*links.T), num_directions),

@@ -69,7 +69,7 @@ def _single_valued(index: TripleIndex, domains: Domains) -> set[int]:
         rate = -np.log1p(-entities[end] / (possible + 1))  # of a Poisson law that fills as many
         expected = entities[end] * (1 - min(rate, 1) / np.expm1(min(rate, 1)))
         several = entities[end] - with_one[end]
-        if 4 * several <= expected and pdtr(several, expected) < 0.005:
+        if 4 * several <= expected and pdtr(several, expected) * len(entities) < 0.01:
             found.add(index.flipped(end))
     return found
 

@@ -23,6 +23,7 @@ class Logic:
         self._index = TripleIndex(graph)
         self._denied = TripleIndex(Graph(graph.vocabulary, attributes.denied))
         self.laws = find_laws(graph, attributes, self._index)
+        self.symmetric = np.isin(np.arange(graph.num_relations), list(self.laws.symmetric))
         self._links = lru_cache(64)(self._build_links)
 
     def causes(self, triples: Ids) -> np.ndarray:

@@ -4,12 +4,13 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
-from kgcpipe.datasets.counts import Mask, TripleIndex, beyond_chance
+from kgcpipe.datasets.counts import Mask, Shares, TripleIndex, beyond_chance
 from kgcpipe.datasets.graph import Ids, both_directions
 
 MIN_SHARED = 3
 OFTEN = 0.1
 MOSTLY = 0.8
+MOST_DRAWS = 2000
 
 
 def pair_numbers(triples: Ids) -> Ids:
@@ -24,9 +25,9 @@ def has_company(groups: Ids) -> Mask:
 
 
 def expected_in_valid(marked: Mask, train: Ids, valid: Ids) -> float:
-    """How many of valid would be marked if each relation had the share that it has in train."""
-    asked = np.bincount(valid[:, 1], minlength=train[:, 1].max() + 1)[train[:, 1]]
-    return float((asked / np.bincount(train[:, 1])[train[:, 1]])[marked].sum())
+    """How many of valid would be marked at train's rate, in the relations that valid has."""
+    alike = np.isin(train[:, 1], valid[:, 1])
+    return float(marked[alike].sum() / max(alike.sum(), 1) * len(valid))
 
 
 def avoids_linked_pairs(train: Ids, valid: Ids) -> bool:
@@ -43,7 +44,7 @@ def overlaps(index: TripleIndex) -> pd.DataFrame:
     """A row for each `direction` and `relation` that share a tenth of the pairs of either.
 
     `shared` counts those pairs. `confidence` is their share of the direction's, and `coverage` of
-    the relation's. `real` says that the degrees of the entities do not explain them.
+    the relation's. `real` says that chance does not explain them.
     """
     count = index.num_relations
     triples = index.triples[index.triples[:, 0] != index.triples[:, 2]]  # a loop is its own reverse
@@ -61,10 +62,8 @@ def overlaps(index: TripleIndex) -> pd.DataFrame:
     )
 
     small, large = np.where(sizes[first] == smaller, [first, second], [second, first])
-    same_tail = _same_answer(index, small, large)
-    same_head = _same_answer(index, index.flipped(small), index.flipped(large))
-    expected = same_head * same_tail / index.sizes[small] / index.sizes[large]
-    # Degrees explain a copy of a star too, so a copy counts unless the whole graph is dense.
+    expected = smaller * _shuffled_share(index, small, large)
+    # Shuffling keeps a copy of a star too, so a copy counts unless the whole graph is dense.
     copied = (shared >= MOSTLY * smaller) & (4 * sizes[large] < index.num_entities**2)
     return pd.DataFrame(
         {
@@ -78,8 +77,26 @@ def overlaps(index: TripleIndex) -> pd.DataFrame:
     )
 
 
-def _same_answer(index: TripleIndex, small: Ids, large: Ids) -> np.ndarray:
-    """For each two directions, the pairs of a triple of each that have the same answer."""
-    found = index.roles[small].tocoo()
-    products = found.data * index.times_answer(large[found.row], found.col)
-    return np.bincount(found.row, products, len(small))
+def companions(
+    index: TripleIndex, triples: Ids, relations: Ids, directions: Ids
+) -> tuple[Ids, Ids, Ids]:
+    """The graph's triples that join the ends of `triples` in a direction listed for their relation.
+
+    Each is given as the row in `triples`, the direction, and the row in the graph.
+    """
+    shape = index.num_relations, 2 * index.num_relations
+    listed = csr_array((np.ones(len(relations), bool), (relations, directions)), shape)
+    rows, tried = np.array(listed[triples[:, 1]].nonzero(), np.int64)
+    found = index.find(triples[rows, 0], tried, triples[rows, 2])
+    return rows[found >= 0], tried[found >= 0], found[found >= 0]
+
+
+def _shuffled_share(index: TripleIndex, small: Ids, large: Ids) -> Shares:
+    """For each two directions, the share of `small` that `large` has once its ends are shuffled.
+
+    So hubs, types and dense blocks are part of chance.
+    """
+    draws = np.minimum(8 * index.sizes[small], MOST_DRAWS)
+    rows, rng = np.repeat(np.arange(len(small)), draws), np.random.default_rng(0)
+    entities, answers = (index.draw(ends[rows], rng) for ends in (index.flipped(small), small))
+    return np.bincount(rows, index.find(entities, large[rows], answers) >= 0, len(small)) / draws

@@ -3,13 +3,10 @@
 from typing import Any
 
 import numpy as np
-import pandas as pd
-from scipy.sparse import csr_array
 
+from kgcpipe.datasets.counts import TripleIndex
 from kgcpipe.datasets.dataset import SPLITS, Dataset
-
-MIN_CONFIDENCE = 0.8
-MIN_SUPPORT = 3
+from kgcpipe.datasets.pairs import MOSTLY, companions, overlaps
 
 
 def redundancy(dataset: Dataset, listed: int) -> dict[str, Any]:
@@ -18,48 +15,30 @@ def redundancy(dataset: Dataset, listed: int) -> dict[str, Any]:
     A test triple is answered when train joins its entities by such a q. The confidence counts all
     splits, or holding out a fifth would hide a symmetric relation. Nothing is fitted to it.
     """
-    count = dataset.num_relations
-    heads, relations, tails = dataset.triples(*SPLITS).T
-    # One row for each unordered pair; a triple that runs against it is in column R + r.
-    low, high = np.minimum(heads, tails), np.maximum(heads, tails)
-    pairs, distinct = pd.factorize(low * dataset.num_entities + high)
-    columns = relations + count * (heads > tails)
-    flipped = np.roll(np.arange(2 * count), count)
+    count, test = dataset.num_relations, dataset.questions("test").triples
+    rules = overlaps(TripleIndex(dataset.graph(*SPLITS))).query(f"confidence >= {MOSTLY}")
+    rows, directions, _ = companions(
+        TripleIndex(dataset.graph("train")),
+        test[test[:, 0] != test[:, 2]],
+        rules["relation"].to_numpy(),
+        rules["direction"].to_numpy(),
+    )
 
-    def joins(rows: slice) -> csr_array:
-        between = (heads != tails)[rows].astype(np.int32)  # a self-loop is its own reverse
-        return csr_array((between, (pairs[rows], columns[rows])), (len(distinct), 2 * count))
+    def share(answered: np.ndarray) -> float:
+        return len(np.unique(answered)) / max(len(test), 1)
 
-    everything = joins(slice(None))
-    both = everything.T @ everything
-    support = (both + both[flipped][:, flipped])[:, :count].tocoo()  # [q or its reverse, r]
-    confidence = support.data / np.maximum(support.diagonal()[support.row % count], 1)
-    strong = (confidence >= MIN_CONFIDENCE) & (support.data >= MIN_SUPPORT)
-    strong &= support.row != support.col
-    bodies, implied, confidence = support.row[strong], support.col[strong], confidence[strong]
-
-    test = slice(len(heads) - len(dataset.test), None)
-    found = joins(slice(len(dataset.train)))[pairs[test]].tocoo()  # [test triple, train column]
-    triple = found.row[found.data > 0]
-    body = found.col[found.data > 0]
-    body = np.where(columns[test][triple] < count, body, flipped[body])
-    rules = bodies.astype(np.int64) * count + implied
-    applies = np.isin(body.astype(np.int64) * count + relations[test][triple], rules)
-
-    def share(chosen: np.ndarray) -> float:
-        return len(np.unique(triple[chosen])) / max(len(dataset.test), 1)
-
+    largest = rules.sort_values(["shared", "direction", "relation"], ascending=[False, True, True])
     return {
-        "test_answered_by_reverse": share(applies & (body >= count)),
-        "test_answered_by_duplicate": share(applies & (body < count)),
-        "test_answered_by_either": share(applies),
+        "test_answered_by_reverse": share(rows[directions >= count]),
+        "test_answered_by_duplicate": share(rows[directions < count]),
+        "test_answered_by_either": share(rows),
         "redundant_relations": [
             {
-                "relation": dataset.relations[implied[rule]],
-                "follows_from": dataset.relations[bodies[rule] % count],
-                "reversed": bool(bodies[rule] >= count),
-                "confidence": round(float(confidence[rule]), 3),
+                "relation": dataset.relations[rule["relation"]],
+                "follows_from": dataset.relations[rule["direction"] % count],
+                "reversed": rule["direction"] >= count,
+                "confidence": round(rule["confidence"], 3),
             }
-            for rule in np.lexsort((rules, -support.data[strong]))[:listed]
+            for rule in largest.head(listed).to_dict("records")
         ],
     }

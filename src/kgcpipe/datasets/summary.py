@@ -5,34 +5,66 @@ from typing import Any
 import numpy as np
 
 from kgcpipe.datasets.dataset import SPLITS, Dataset
+from kgcpipe.datasets.logic import Logic
 from kgcpipe.datasets.names import brief
 from kgcpipe.datasets.reading import Reading
 from kgcpipe.datasets.redundancy import redundancy
 from kgcpipe.datasets.split import why_unsplit
 
 LISTED = 100
+NOTED = 5
+FEW_QUESTIONS = 30
 
 # Each is said when its value in the summary is not zero or empty.
 NOTES = {
+    "with_twins": "Triples with a twin, such as their reverse, which stays on their side: {}.",
+    "undated": "Triples without a date, kept in train: {}.",
+    "dated_by_twin": "Later triples that restate one of train, kept in train: {}.",
     "test_with_unseen_entities": "Test triples with an entity that is not in train: {}.",
     "unmeasured_relations": "Relations with no test triple, which are not measured: {}.",
     "test_answered_by_either": "A reversed or duplicate relation in train answers {} of test.",
 }
 
 
-def summarise(graph: Reading, dataset: Dataset) -> dict[str, Any]:
+def summarise(reading: Reading, dataset: Dataset, drawn: dict[str, Any]) -> dict[str, Any]:
+    """`drawn` says how the split was made."""
+    target, test = dataset.attributes.target, dataset.questions("test").triples
     seen = np.bincount(dataset.train[:, ::2].ravel(), minlength=dataset.num_entities) > 0
-    tested = np.bincount(dataset.test[:, 1], minlength=dataset.num_relations) > 0
+    tested = np.bincount(test[:, 1], minlength=dataset.num_relations) > 0
+    findings = Logic(dataset.graph(*SPLITS), dataset.attributes).findings()
     summary = {
-        **graph.summary,
-        "split": "seeded" if len(graph.parts) == 1 else "given",
+        **reading.summary,
+        **drawn,
         **{split: len(getattr(dataset, split)) for split in SPLITS},
+        "target": [] if target.all() else dataset.relations[target].tolist(),
+        "valid_questions": len(dataset.questions("valid").triples),
+        "test_questions": len(test),
         "unseen_entities": int((~seen).sum()),
-        "test_with_unseen_entities": int((~seen[dataset.test[:, ::2]]).any(axis=1).sum()),
-        "unmeasured_relations": dataset.relations[~tested].tolist(),
+        "test_with_unseen_entities": int((~seen[test[:, ::2]]).any(axis=1).sum()),
+        "unmeasured_relations": dataset.relations[target & ~tested].tolist(),
         **redundancy(dataset, LISTED),
+        "logic": findings[:LISTED],
     }
-    notes = [note.format(brief(summary[key])) for key, note in NOTES.items() if summary.get(key)]
-    if not len(dataset.test):
+    notes = [*reading.notes, *_split_notes(summary)]
+    notes += [note.format(brief(summary[key])) for key, note in NOTES.items() if summary.get(key)]
+    notes += findings[:NOTED]
+    if len(findings) > NOTED:
+        notes.append(
+            f"More such findings, under `logic` in summary.json: {len(findings) - NOTED:,}."
+        )
+    if not len(test):
         notes.append(why_unsplit(len(dataset.train), dataset.num_entities))
-    return summary | {"notes": graph.notes + notes}
+    return summary | {"notes": notes}
+
+
+def _split_notes(summary: dict[str, Any]) -> list[str]:
+    notes = []
+    if "valid_from" in summary:
+        notes.append("Valid begins with {valid_from}, and test with {test_from}.".format(**summary))
+    if summary["target"]:
+        counts = "{valid_questions:,} valid and {test_questions:,} test".format(**summary)
+        note = f"Only the target is measured, on {counts} triples: {brief(summary['target'])}."
+        if summary["test_questions"] < FEW_QUESTIONS and summary["split"] != "given":
+            note += " So few give rough figures, and `split: {valid: 0.2, test: 0.2}` gives more."
+        notes.append(note)
+    return notes

@@ -4,38 +4,55 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 
+from kgcpipe.datasets.counts import Mask
 from kgcpipe.datasets.dataset import Dataset, load_dataset, save_dataset
-from kgcpipe.datasets.pairs import avoids_linked_pairs, pair_numbers
-from kgcpipe.datasets.split import hold_out, require_split
+from kgcpipe.datasets.graph import Graph, Ids
+from kgcpipe.datasets.pairs import avoids_linked_pairs, has_company, pair_numbers
+from kgcpipe.datasets.split import TEST, choose_sides, require_split
+from kgcpipe.datasets.twins import first_of_groups, keeps_twins_together, twin_groups
 from kgcpipe.files import write_json
 from kgcpipe.settings.rerank import HoldoutSettings
 
+# A small target gives more than its share, but leaves the bases most of its triples.
+ENOUGH, LARGEST_SHARE = 2000, 1 / 3
 
-def choose_held_out(dataset: Dataset, settings: HoldoutSettings, seed: int) -> NDArray[np.bool_]:
-    """A mask over train. Valid settles two questions only: those in the comments below."""
-    train, valid = dataset.train, dataset.valid
-    size = min(settings.share * len(train), settings.most)
+
+def choose_held_out(dataset: Dataset, settings: HoldoutSettings, seed: int) -> Mask:
+    """A mask over train. Valid settles three questions only: those in the comments below."""
+    train, valid, target = dataset.train, dataset.valid, dataset.attributes.target
+    wanted = target[train[:, 1]]
+    size = settings.share * wanted.sum()
+    if not target.all():
+        size = max(size, min(ENOUGH, LARGEST_SHARE * wanted.sum()))
+
+    # Do twins stay together, as in a seeded split? Then each group counts as one triple.
+    groups = _groups(dataset, train)
+    single = train[first_of_groups(groups, ~wanted)]
 
     # Were triples whose ends have another link in train kept out of valid, as in FB15k-237?
-    pairs = pair_numbers(train)
-    eligible = np.bincount(pairs)[pairs] == 1
-    if not (eligible.any() and avoids_linked_pairs(train, valid)):
-        eligible[:] = True
-    share = min(size / eligible.sum(), 0.5)
+    alone = wanted & ~has_company(pair_numbers(single))[groups]
+    if alone.any() and avoids_linked_pairs(single, valid):
+        wanted = alone
+    share = min(min(size, settings.most) / max(wanted.sum(), 1), 0.5)
 
     # May an entity lose its last triple, as in WN18RR? A handful of strays does not count.
-    held = np.zeros(len(train), bool)
     unseen = ~np.isin(valid[:, ::2], train[:, ::2]).all(axis=1)
-    if unseen.sum() > 0.01 * len(valid):
-        rows = np.random.default_rng(seed).permutation(np.flatnonzero(eligible))
-        _, first_of_relation = np.unique(train[rows, 1], return_index=True)
-        held[np.delete(rows, first_of_relation)[: round(share * len(rows))]] = True
-    else:
-        held[eligible] = hold_out(train[eligible], share, seed)
-    held[0] |= not held.any() and len(train) > 1  # a dataset needs a test split
+    keep_entities = bool(unseen.sum() <= 0.01 * len(valid))
+
+    lots = np.random.default_rng(seed).integers(1 << 64, size=len(single), dtype=np.uint64)
+    held = choose_sides(train, groups, lots, wanted, 0, share, keep_entities) == TEST
+    if not held.any() and len(single) > 1:  # a dataset needs a test split
+        held = groups == groups[wanted.argmax()]
     return held
+
+
+def holdout_folds(holdout: Dataset, count: int, rng: np.random.Generator) -> list[Ids]:
+    """The rows of a hold-out's test split in random folds, with twins together where they were."""
+    groups = _groups(holdout, holdout.triples("train", "test"))[len(holdout.train) :]
+    distinct, groups = np.unique(groups, return_inverse=True)
+    folds = rng.permutation(len(distinct))[groups] % count
+    return [np.flatnonzero(folds == fold) for fold in range(count)]
 
 
 def write_holdout(dataset_folder: Path, settings: HoldoutSettings, seed: int, folder: Path) -> None:
@@ -47,3 +64,11 @@ def write_holdout(dataset_folder: Path, settings: HoldoutSettings, seed: int, fo
     # `train` decides the size class, and a base must have the same settings on both datasets.
     sizes = {"entities": dataset.num_entities, "train": len(held), "held_out": int(held.sum())}
     write_json(folder / "summary.json", sizes)
+
+
+def _groups(dataset: Dataset, train: Ids) -> Ids:
+    """A number from 0 for each triple of `train`. Twins share it if valid keeps them together."""
+    groups = twin_groups(Graph(dataset.vocabulary, np.concatenate([train, dataset.valid])))
+    if keeps_twins_together(groups, train, dataset.valid):
+        return np.unique(groups[: len(train)], return_inverse=True)[1]
+    return np.arange(len(train))

@@ -11,6 +11,10 @@ def _listed(value: Any) -> Any:
     return [value] if isinstance(value, str | int | dict) else value
 
 
+def _spelt_false(value: Any) -> Any:
+    return False if value in ("false", "False") else value  # as `--config` gives it
+
+
 class SplitSettings(Settings):
     valid: float = Field(default=0.1, gt=0, lt=1)
     test: float = Field(default=0.1, gt=0, lt=1)
@@ -36,7 +40,7 @@ class RelationLogic(Settings):
     """What holds of one relation. What is left out is found from the data."""
 
     symmetric: bool | None = None
-    inverse: Literal[False] | str | None = Field(default=None, union_mode="left_to_right")
+    inverse: Annotated[Literal[False] | str, BeforeValidator(_spelt_false)] | None = None
     transitive: bool | None = None
     acyclic: bool | None = None
     one_tail: bool | None = None  # for each head

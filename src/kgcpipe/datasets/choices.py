@@ -1,0 +1,51 @@
+"""The relations that the config names, in `target` and `logic`, as attributes of the dataset."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from kgcpipe.datasets.graph import Attributes
+from kgcpipe.datasets.names import brief, clean_name
+from kgcpipe.errors import KgcError, unknown
+from kgcpipe.settings.measuring import MeasuringSettings
+
+PREFIX = r"^.*[:/#](?=.)"  # of a CURIE or an IRI
+
+
+def with_choices(
+    attributes: Attributes, relations: pd.Index, settings: MeasuringSettings
+) -> Attributes:
+    """With the column `target` set, and `logic`: a RelationLogic as JSON, with whole names."""
+    table = attributes.relations
+    if settings.target:
+        chosen = [_whole_name(name, relations, "target") for name in settings.target]
+        table = table.assign(target=np.asarray(relations.isin(chosen)))
+    stated = {}
+    for name, logic in settings.logic.items():
+        whole = logic.model_dump()
+        if logic.inverse:
+            whole["inverse"] = _whole_name(logic.inverse, relations, "logic")
+        for rule in whole["inherited"] or []:
+            rule["along"] = _whole_name(rule["along"], relations, "logic")
+        if (relation := _whole_name(name, relations, "logic")) in stated:
+            raise KgcError(f"`logic` names the relation '{relation}' twice.")
+        stated[relation] = logic.model_validate(whole).model_dump_json(exclude_none=True)
+    if stated:
+        table = table.assign(logic=pd.Series(stated).reindex(relations).array)
+    return replace(attributes, relations=table)
+
+
+def _whole_name(given: str, relations: pd.Index, setting: str) -> str:
+    name = clean_name(given)
+    if name in relations:
+        return name
+    short = relations.str.replace(PREFIX, "", regex=True)
+    meant = relations[short == name].tolist()
+    if not meant:
+        raise unknown(
+            f"relation in `{setting}`:", name, [*relations, *short[~short.duplicated(False)]]
+        )
+    if len(meant) > 1:
+        raise KgcError(f"In `{setting}`, '{name}' stands for several relations: {brief(meant)}.")
+    return meant[0]
