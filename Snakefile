@@ -7,22 +7,23 @@ from snakemake.utils import min_version
 min_version("9.27")
 
 CONFIG = Path("config.yaml")
+IS_MODULE = Path(workflow.basedir).resolve() != Path(str(workflow.current_basedir)).resolve()
 
 
 configfile: CONFIG if CONFIG.exists() else f"{workflow.current_basedir}/config.yaml"
 
 
-include: "workflow/rules/common.smk"
-include: "workflow/rules/unrecorded.smk"
+resource_scopes:
+    local_cores="local",
+
+
+include: "workflow/rules/settings.smk"
+include: "workflow/rules/steps.smk"
+include: "workflow/rules/inputs.smk"
 include: "workflow/rules/datasets.smk"
-include: "workflow/rules/graph.smk"
 include: "workflow/rules/motifs.smk"
-include: "workflow/rules/train.smk"
-include: "workflow/rules/rerank.smk"
-include: "workflow/rules/evaluate.smk"
-include: "workflow/rules/predict.smk"
-include: "workflow/rules/report.smk"
-include: "workflow/rules/studies.smk"
+include: "workflow/rules/models.smk"
+include: "workflow/rules/results.smk"
 
 
 rule all:
@@ -40,12 +41,13 @@ rule all:
 
 
 onstart:
-    announce_trainings()
+    plain_errors(session.start)()
+    messages.announce(session)
 
 
 onsuccess:
-    show_results()
+    messages.show_results(session)
 
 
 onerror:
-    repeat_errors()
+    messages.repeat_errors(session)

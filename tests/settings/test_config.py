@@ -2,7 +2,7 @@ import pytest
 
 from kgcpipe.errors import KgcError
 from kgcpipe.planning.config import parse_config
-from kgcpipe.planning.plan import settings_for
+from kgcpipe.planning.config_file import read_config_file
 
 
 def variant(**changes):
@@ -49,8 +49,8 @@ def test_a_fault_is_one_line_with_the_way_out(raw, words):
 @pytest.mark.parametrize("recipe", ["fast", "paper"])
 def test_every_built_in_model_resolves(recipe):
     config = parse_config({"recipe": recipe})
-    fingerprints = {config.plan(name).fingerprint(0) for name in config.model_names}
-    assert len(fingerprints) == len(config.model_names)
+    distinct = {config.plan(name).by_size["tiny"].model_dump_json() for name in config.model_names}
+    assert len(distinct) == len(config.model_names)
 
 
 def test_top_level_train_beats_the_variant_which_beats_the_recipe():
@@ -61,30 +61,37 @@ def test_top_level_train_beats_the_variant_which_beats_the_recipe():
 
 def test_an_empty_section_of_a_variant_keeps_the_recipe():
     config = parse_config(variant(train=None, encoder=None))
-    assert config.plan("mine").job() == config.plan("clgat").job()
-
-
-def test_only_what_decides_the_result_changes_the_fingerprint():
-    def fingerprint(raw, model="clgat", seed=0):
-        return parse_config(raw).plan(model).fingerprint(seed)
-
-    plain = fingerprint({})
-    assert fingerprint({"device": "cpu", "train": {"checkpoint_seconds": 1}}) == plain
-    assert fingerprint({"motifs": ["edge"], "variants": None}) == plain
-    assert fingerprint(variant(contrast={"temperature": 0.3}), "mine") == plain
-    assert fingerprint(variant(contrast={"temperature": 0.2}), "mine") != plain
-    assert fingerprint({}, seed=1) != plain
-    assert fingerprint({"motifs": ["edge"]}, "se-kgc-concat") != fingerprint({}, "se-kgc-concat")
+    assert config.plan("mine") == config.plan("clgat")
 
 
 def test_a_variant_under_a_built_in_name_leaves_the_other_models_alone():
     plain, changed = parse_config({}), parse_config({"variants": {"compgcn": {"dim": 48}}})
     assert changed.plan("compgcn").by_size["tiny"].dim == 48
-    assert changed.plan("clgat").job() == plain.plan("clgat").job()
+    assert changed.plan("clgat") == plain.plan("clgat")
 
 
 def test_the_paper_recipe_has_both_columns_of_table_3():
-    job = parse_config(variant(recipe="paper")).plan("mine").job()
-    for size, expected in [((14_541, 272_115), (2, 1024)), ((14_000, 272_115), (1, 256))]:
-        settings = settings_for(job, *size)
+    plan = parse_config(variant(recipe="paper")).plan("mine")
+    for size, expected in [((14_541, 272_115), (2, 1024)), ((40_943, 86_835), (1, 256))]:
+        settings = plan.settings(*size)
         assert (settings.encoder.heads, settings.train.batch_size) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("models: [complex]\nseeds: [0]\nmodels: [clgat]\n", "'models' twice, on lines 1 and 3"),
+        ("datasets:\n  a: {path: x, path: y}\n", "'path' twice"),
+        ("- complex\n", "must hold settings"),
+        ("models: [complex\n", "Cannot read"),
+    ],
+)
+def test_a_config_file_loses_nothing_silently(tmp_path, text, words):
+    (tmp_path / "config.yaml").write_text(text)
+    with pytest.raises(KgcError, match=words):
+        read_config_file(tmp_path / "config.yaml")
+
+
+def test_a_key_may_override_one_that_an_anchor_brings(tmp_path):
+    (tmp_path / "config.yaml").write_text("a: &a {x: 1, y: 1}\nb: &b {<<: *a, x: 2}\nc: {<<: *b}\n")
+    assert read_config_file(tmp_path / "config.yaml")["c"] == {"x": 2, "y": 1}

@@ -3,7 +3,6 @@ import pytest
 from kgcpipe.errors import KgcError
 from kgcpipe.graph.catalogue import MOTIFS
 from kgcpipe.planning.config import parse_config
-from kgcpipe.planning.lookup import plan_finder
 from kgcpipe.planning.studies import builtin_studies
 
 HEADS = {"encoder.heads": [1, 2]}
@@ -68,13 +67,13 @@ def test_references_share_the_training_of_the_model_that_they_study():
         ("se-kgc-motifs", "se-kgc-concat"),
     ]:
         study = config.study(name)
-        assert study.plans[study.reference].job() == config.plan(model).job(), name
+        assert study.plans[study.reference] == config.plan(model), name
 
 
 def test_each_motif_is_left_out_once():
     plans = parse_config({}).study("se-kgc-motifs").plans
     for motif in MOTIFS:
-        assert set(MOTIFS) - set(plans[f"no-{motif}"].motifs) == {motif}
+        assert set(MOTIFS) - set(plans[f"no-{motif}"].by_size["tiny"].motifs) == {motif}
 
 
 def test_a_setting_cannot_be_both_varied_and_overridden():
@@ -82,27 +81,3 @@ def test_a_setting_cannot_be_both_varied_and_overridden():
     study.refuse_overrides({"epochs"})
     with pytest.raises(KgcError, match=r"varies train\.precision"):
         study.refuse_overrides({"epochs", "precision"})
-
-
-def test_finding_a_model_reads_no_built_in_study():
-    builtin_studies.cache_clear()
-    config = parse_config(mine(grid=HEADS))
-    assert plan_finder(config)(config.plan("sacn").fingerprint(3), 3).name == "sacn"
-    assert builtin_studies.cache_info().misses == 0
-
-
-def test_a_row_of_a_built_in_study_is_found():
-    config = parse_config({"models": ["clgat"], "train": {"weight_decay": 0.1}})
-    plan, find = config.study("clgat-heads").plans["encoder.heads=3"], plan_finder(config)
-    assert find(plan.fingerprint(1), 1) == ("clgat-heads (encoder.heads=3)", plan)
-
-
-def test_a_row_is_found_past_built_in_models_that_clash_with_the_config():
-    raw = {"models": ["complex"], "train": {"relation_prediction": 0.1}}
-    config = parse_config(raw | mine(extends="complex", grid={"dim": [8, 16]}))
-    with pytest.raises(KgcError, match="relation_prediction"):
-        config.plan("compgcn")
-    plan, find = config.study("mine").plans["dim=16"], plan_finder(config)
-    assert find(plan.fingerprint(1), 1) == ("mine (dim=16)", plan)
-    with pytest.raises(KgcError, match="No model"):
-        find(plan.fingerprint(1), 0)

@@ -31,7 +31,6 @@ def test_a_study_trains_equal_rows_once_and_its_best_can_be_pasted(tmp_path):
     planned = project.planned(f"{STUDY}.csv", "results/tables/nations.md")
     assert planned == {
         "Publishing mine-best on nations, seed 0",
-        "Evaluating mine-best on nations, seed 0",
         "Writing results/tables/nations.csv",
         "Writing results/tables/nations.md and results/tables/nations.tex",
     }

@@ -104,3 +104,8 @@ use rule * from kgc as kgc_*
     empty.call(*command)
     assert list(pd.read_csv(empty / "results/tables/mine.csv").model) == ["frequency"]
     assert "Nothing to be done" in empty.call(*command)
+
+    (empty / "edges.csv").unlink()  # the outer workflow writes it again, as it was
+    assert "Training" not in empty.call(*command)
+    write_edges(empty / "raw.csv", entities=31)
+    assert "Training" in empty.call(*command)

@@ -3,7 +3,7 @@ import signal
 
 import pytest
 
-from tests.workflow.project import KGCPIPE, TABLE, wait_for
+from tests.workflow.project import KGCPIPE, TABLE, jobs_in, wait_for, write_edges
 
 RUN = "results/runs/nations/slow/seed0"
 
@@ -70,10 +70,36 @@ def test_the_same_command_continues_after_each_kind_of_kill(project):
 def test_the_lock_of_a_living_workflow_is_respected(project):
     endless = {"extends": "complex", "train": {"epochs": 10**6, "patience": 10**6}}
     project.configure(variants={"slow": endless}, train={})
+    earlier = set(project.folder.glob("results/trainings/*/*/.lock"))
     first = project.start(*KGCPIPE, "run", f"{RUN}/settings.json")
     try:
-        wait_for(lambda: list((project / ".snakemake/locks").glob("*.output.lock")))
-        assert "cannot be locked" in project.kgcpipe("run", f"{RUN}/settings.json", fails=True)
+        wait_for(lambda: set(project.folder.glob("results/trainings/*/*/.lock")) - earlier)
+        assert "Another call is" in project.kgcpipe("run", f"{RUN}/settings.json", fails=True)
+        project.kgcpipe("run", "results/runs/nations/frequency/seed3/metrics.json")
     finally:
         os.killpg(first.pid, signal.SIGKILL)
         first.communicate()
+
+
+def test_a_repeated_key_is_refused(empty):
+    (empty / "config.yaml").write_text("seeds: [0]\nseeds: [1]\n")
+    assert "'seeds' twice" in empty.kgcpipe("run", fails=True)
+
+
+@pytest.mark.parametrize("dataset", ["nations", "mine"])
+def test_a_misspelt_relation_is_found_before_training_and_costs_no_predictions(project, dataset):
+    target = f"results/predictions/{dataset}.csv"
+    before = {path: path.read_bytes() for path in project.folder.glob("results/predictions/*")}
+    project.configure(predict={"relation": "embasy1"}, seeds=[9])
+    write_edges(project / "edges.csv", entities=31)
+    output = project.kgcpipe("run", target, fails=True)
+    assert "'embasy1'" in output and "Traceback" not in output
+    assert not any(job.startswith("Training") for job in jobs_in(output))
+    assert before and all(path.read_bytes() == content for path, content in before.items())
+
+
+def test_a_folder_that_cannot_be_written_gives_one_line(empty):
+    (empty / ".snakemake").mkdir()
+    (empty / ".snakemake/kgcpipe").touch()  # root can write to any folder, but not below a file
+    output = empty.kgcpipe("run", TABLE, fails=True)
+    assert "Cannot write" in output and "Traceback" not in output

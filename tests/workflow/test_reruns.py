@@ -3,13 +3,15 @@
 import os
 import re
 import shutil
+from collections import Counter
 
+import numpy as np
 import pandas as pd
 import pytest
 import yaml
 
 from kgcpipe.planning.config import DEFAULT_MODELS
-from tests.workflow.project import TABLE, jobs_in, write_edges
+from tests.workflow.project import TABLE, Project, jobs_in, write_edges
 
 PREDICTIONS = "Writing results/predictions/nations.csv"
 REPORT = "Writing results/reports/nations.html"
@@ -17,8 +19,8 @@ SUMMARIES = {f"Writing {TABLE}", PREDICTIONS, REPORT}
 
 
 def run_of(model, seed=0):
-    verbs = ("Training", "Publishing", "Evaluating")
-    return {f"{verb} {model} on nations, seed {seed}" for verb in verbs}
+    stages = ("Training", "Publishing", "Evaluating")
+    return {f"{verb} {model} on nations, seed {seed}" for verb in stages}
 
 
 def reversed_keys(value):
@@ -73,7 +75,7 @@ def test_a_setting_reruns_its_model_and_going_back_trains_nothing(project):
 
     # These are the settings of `complex`, whose training it shares.
     jobs, same = run_with()
-    assert jobs == run_of("mine") - {"Training mine on nations, seed 0"} | {f"Writing {TABLE}"}
+    assert jobs == {"Publishing mine on nations, seed 0", f"Writing {TABLE}"}
     assert same["mine"] == same["complex"]
 
     jobs, again = run_with(dim=8)
@@ -99,8 +101,8 @@ def test_the_motif_set_reruns_se_kgc_only(project, targets):
 
 def test_an_evaluation_setting_trains_nothing(project, targets):
     project.configure(evaluate={"hits": [1, 5]})
-    verbs = [job.split()[0] for job in project.planned(*targets) - SUMMARIES]
-    assert verbs == ["Evaluating"] * (len(DEFAULT_MODELS) + 1)
+    started = [job.split()[0] for job in project.planned(*targets) - SUMMARIES]
+    assert Counter(started) == dict.fromkeys(["Evaluating", "Publishing"], len(DEFAULT_MODELS) + 1)
 
 
 def test_a_prediction_setting_trains_nothing(project, targets):
@@ -108,31 +110,80 @@ def test_a_prediction_setting_trains_nothing(project, targets):
     assert project.planned(*targets) == {PREDICTIONS, REPORT}
 
 
-def test_new_content_reruns_its_dataset_alone_whatever_its_date(project, targets):
-    write_edges(project / "edges.csv", entities=31)
-    os.utime(project / "edges.csv", (0, 0))
-    jobs = project.planned(*targets)
-    assert all(re.search(r"\bmine\b", job) for job in jobs)
-    verbs = {job.split()[0] for job in jobs}
-    assert verbs == {"Reading", "Expanding", "Training", "Publishing", "Evaluating"}
+def test_forcing_a_stage_reruns_all_that_follows_it(project):
+    jobs = project.planned(TABLE, "--forcerun", "train")
+    assert jobs >= set().union(*map(run_of, DEFAULT_MODELS))
+    jobs = project.planned(TABLE, "--forcerun", "cooccurrence")
+    assert jobs >= run_of("se-kgc-concat") and not jobs & run_of("clgat")
 
 
-def test_without_snakemakes_records_only_what_changed_is_trained(empty):
-    table = "results/tables/mine.csv"
-    write_edges(empty / "edges.csv")
-    empty.configure(datasets={"mine": "edges.csv"}, models=["frequency"])
-    everything = jobs_in(empty.kgcpipe("run", table))
-    shutil.rmtree(empty / ".snakemake")
-    assert {job.split()[0] for job in empty.planned(table)} == {
-        "Publishing",
-        "Evaluating",
-        "Writing",
-    }
+def test_a_copy_trains_nothing_whatever_its_dates(project, targets):
+    shutil.rmtree(project / ".snakemake")
+    files = sorted(path for path in (project / "results").rglob("*") if path.is_file())
+    for date, path in zip(np.random.default_rng(0).permutation(len(files)), files, strict=True):
+        os.utime(path, (date, date))
+    for dataset in ("nations", "mine"):  # or a dry run would stop at reading them
+        project.kgcpipe("run", f"results/datasets/{dataset}/summary.json")
+    assert "Training" not in verbs(project.planned(*targets))
 
-    empty.configure(variants={"frequency": {"extends": "complex"}})
-    assert "Training frequency on mine, seed 0" in empty.planned(table)
 
-    empty.configure(variants={})
-    write_edges(empty / "edges.csv", entities=31)
-    os.utime(empty / "edges.csv", (0, 0))
-    assert empty.planned(table) == everything
+MINE = "results/tables/mine.csv"
+
+
+@pytest.fixture(scope="module")
+def built_mine(tmp_path_factory):
+    project = Project(tmp_path_factory.mktemp("mine"))
+    write_edges(project / "edges.csv")
+    (project / "nodes.csv").write_text("id,name\ne1,Frist\n")
+    mine = {"path": "edges.csv", "labels": "nodes.csv"}
+    project.configure(datasets={"mine": mine}, models=["frequency"])
+    project.kgcpipe("run", MINE)
+    return project
+
+
+@pytest.fixture
+def mine(built_mine, tmp_path):
+    return built_mine.copy(tmp_path / "mine")
+
+
+def verbs(jobs):
+    return {job.split()[0] for job in jobs}
+
+
+def run_verbs(project, target=MINE):
+    return verbs(jobs_in(project.kgcpipe("run", target)))
+
+
+def entities_in_run(project):
+    return pd.read_parquet(project / "results/runs/mine/frequency/seed0/entities.parquet")
+
+
+def test_new_content_is_trained_on_whatever_its_date_and_undoing_it_trains_nothing(mine):
+    table = (mine / MINE).read_text()
+    write_edges(mine / "edges.csv", entities=31)
+    os.utime(mine / "edges.csv", (0, 0))
+    assert run_verbs(mine) == {"Reading", "Training", "Evaluating", "Publishing", "Writing"}
+    assert len(entities_in_run(mine)) == 31
+    write_edges(mine / "edges.csv")
+    assert run_verbs(mine) == {"Reading", "Publishing", "Writing"}
+    assert (mine / MINE).read_text() == table
+
+
+def test_a_corrected_label_in_a_renamed_file_trains_nothing(mine):
+    (mine / "edges.csv").rename(mine / "renamed.csv")
+    (mine / "nodes.csv").write_text("id,name\ne1,First\n")
+    mine.configure(datasets={"mine": {"path": "renamed.csv", "labels": "nodes.csv"}})
+    assert run_verbs(mine) == {"Reading", "Publishing", "Writing"}
+    assert "First" in set(entities_in_run(mine)["label"])
+
+
+@pytest.mark.parametrize("removed", [".snakemake", "results/datasets"])
+def test_a_run_on_an_older_graph_never_counts_as_current(mine, removed):
+    write_edges(mine / "edges.csv", entities=31)
+    mine.kgcpipe("run", "results/datasets/mine/summary.json")
+    shutil.rmtree(mine / removed)
+    for folder in ("trainings", "evaluations", "runs", "tables"):  # as `cp -r` may leave them
+        for path in (mine / "results" / folder).rglob("*"):
+            path.touch()
+    assert "Training" in run_verbs(mine)
+    assert len(entities_in_run(mine)) == 31

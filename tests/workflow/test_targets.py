@@ -41,12 +41,12 @@ def test_predictions_report_and_runs_open(built):
 
 def test_the_run_says_first_what_it_will_train(built):
     opening = (built / "output.txt").read_text().partition("\nJob 1")[0].partition("Fetching")[0]
-    assert all(f"nations: {model}, seed 0" in opening for model in DEFAULT_MODELS)
+    assert all(f"  Training {model} on nations, seed 0" in opening for model in DEFAULT_MODELS)
     assert "For less" in opening
 
 
 def test_cores_are_clamped_to_the_machine(built):
-    assert f"Provided cores: {usable_cores(64)}" in (built / "output.txt").read_text()
+    assert f"local_cores={usable_cores(64)}" in (built / "output.txt").read_text()
 
 
 def test_jobs_leave_a_log_and_a_benchmark(built):
@@ -70,7 +70,7 @@ def test_single_files_can_be_asked_for_with_snakemake_from_elsewhere(empty):
         "Listing each edge of kinship",
         "Listing each triangle of kinship",
         "Computing cycle co-occurrence in kinship",
-        "Expanding nations",
+        "Evaluating complex on nations, seed 7",
         "Training complex on nations, seed 7",
         "Publishing complex on nations, seed 7",
     }

@@ -1,66 +1,75 @@
+COUNTS = Parts(data.motif_counts)
+INCIDENCE = Parts(data.incidence)
+COOCCURRENCE = Parts(data.cooccurrence)
+
+
 checkpoint count_motifs:
     """The counts tell which incidence matrices are within the size limit."""
     input:
-        edges=EDGES,
-        summary=dataset_files()["summary"],
+        COUNTS.input,
     output:
-        counts=f"{MOTIFS}/counts.csv",
+        counts="results/motifs/{dataset}/counts.csv",
     log:
         "logs/count_motifs/{dataset}.log",
     benchmark:
         "logs/count_motifs/{dataset}.tsv"
     conda:
-        CONDA
+        same_environment
+    threads: COUNTS.threads
     resources:
-        **requests("motifs"),
+        **COUNTS.resources,
+    params:
+        **COUNTS.params,
     message:
-        "Counting the motifs of {wildcards.dataset}"
-    script:
-        "../scripts/count_motifs.py"
+        "{params.title}"
+    shell:
+        JOB
 
 
 rule incidence:
     """B, entities × instances of one motif."""
     input:
-        edges=EDGES,
-        summary=dataset_files()["summary"],
+        INCIDENCE.input,
     output:
-        matrix=f"{MOTIFS}/{{motif}}.incidence.npz",
+        "results/motifs/{dataset}/{motif}.incidence.npz",
     log:
         "logs/incidence/{dataset}/{motif}.log",
     benchmark:
         "logs/incidence/{dataset}/{motif}.tsv"
     conda:
-        CONDA
+        same_environment
+    threads: INCIDENCE.threads
     resources:
-        **requests("motifs"),
+        **INCIDENCE.resources,
+    params:
+        **INCIDENCE.params,
     message:
-        "Listing each {wildcards.motif} of {wildcards.dataset}"
-    script:
-        "../scripts/incidence.py"
+        "{params.title}"
+    shell:
+        JOB
 
 
 rule cooccurrence:
     """B·Bᵀ of one motif, from the edges and triangles alone."""
     input:
-        incidence=lambda w: motif_files(
-            w.dataset, motif_catalogue.incidence_needed(w.motif), "incidence"
-        ),
-        summary=dataset_files()["summary"],
+        COOCCURRENCE.input,
     output:
-        matrix=f"{MOTIFS}/{{motif}}.cooccurrence.npz",
+        "results/motifs/{dataset}/{motif}.cooccurrence.npz",
     log:
         "logs/cooccurrence/{dataset}/{motif}.log",
     benchmark:
         "logs/cooccurrence/{dataset}/{motif}.tsv"
     conda:
-        CONDA
+        same_environment
+    threads: COOCCURRENCE.threads
     resources:
-        **requests("motifs"),
+        **COOCCURRENCE.resources,
+    params:
+        **COOCCURRENCE.params,
     message:
-        "Computing {wildcards.motif} co-occurrence in {wildcards.dataset}"
-    script:
-        "../scripts/cooccurrence.py"
+        "{params.title}"
+    shell:
+        JOB
 
 
 rule list_motifs:
@@ -68,12 +77,12 @@ rule list_motifs:
     input:
         listable_incidence,
     output:
-        f"{MOTIFS}/listed.txt",
+        "results/motifs/{dataset}/listed.txt",
     log:
         "logs/list_motifs/{dataset}.log",
     localrule: True
     conda:
-        CONDA
+        same_environment
     message:
         "Noting the incidence matrices of {wildcards.dataset}"
     shell:

@@ -1,1 +1,1 @@
-"""What the workflow needs around its stages: job processes, resources, locks and messages."""
+"""What the workflow needs around its steps: job processes, records, locks and messages."""

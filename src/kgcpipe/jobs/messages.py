@@ -2,40 +2,45 @@
 
 import csv
 import re
-from collections.abc import Iterable
-from itertools import groupby
+import sys
 from pathlib import Path
-from typing import NamedTuple
 
 from kgcpipe.jobs.process import ERROR_PREFIX
+from kgcpipe.jobs.session import Session
 
 # Patterns of the columns to print.
 SHOWN = "model|seeds|mrr.*|hits@.*|epochs|train_seconds|fitted_on"
 SHOWN_OF_STUDY = "variant|best|reference|valid_mrr|mrr|difference.*|published_mrr"
 
 
-class Training(NamedTuple):
-    dataset: str
-    model: str
-    seed: int
-
-
-def announcement(trainings: list[Training]) -> str:
-    lines = [f"About to train {len(trainings)} model{'s' * (len(trainings) > 1)}:"]
-    for (dataset, model), group in groupby(sorted(trainings), key=lambda training: training[:2]):
-        seeds = ", ".join(str(training.seed) for training in group)
-        lines.append(f"  {dataset}: {model}, seed {seeds}")
-    lines += [
-        "For less, end the command with: --config 'models=[frequency,complex]' 'train={epochs: 5}'",
+def announce(session: Session) -> None:
+    lines = [
+        f"  {step.title}" + (", then training what is new" if step.rule == "dataset" else "")
+        for step in sorted(session.pending.values(), key=lambda step: step.title)
+        if step.rule == "train" or (step.rule == "dataset" and step.sources)
+    ]
+    advice = [
+        "For less, set `models: [frequency, complex]` and `train: {epochs: 5}` in config.yaml.",
         "Ctrl-C is safe: the same command continues from the last checkpoint.",
     ]
-    return "\n".join(lines) + "\n"
+    if lines:
+        print("Still to do:", *lines, *advice, "", sep="\n", file=sys.stderr)
 
 
-def failures(logs: Iterable[Path]) -> str:
-    lines = [f"{log}: {_last_error(log)}" for log in logs]
-    advice = "Finished jobs are kept: the same command runs only what is left."
-    return "\n".join(["", "Failed jobs, by their logs:", *lines, advice])
+def show_results(session: Session) -> None:
+    for step in session.written("table"):
+        print(f"\n{step.outputs[0]}\n{aligned(step.outputs[0])}\n")
+    for table, _, best in (step.outputs for step in session.written("study")):
+        print(f"\n{table}\n{aligned(table, SHOWN_OF_STUDY)}\n\n{best.read_text('utf-8')}")
+    for step in session.written("predict", "report", "published_tables"):
+        print(step.title.replace("Writing", "Wrote", 1))
+
+
+def repeat_errors(session: Session) -> None:
+    """With other jobs going on after a failure, its message has long scrolled away."""
+    if lines := [f"{log}: {_last_error(log)}" for log in session.failed_logs()]:
+        advice = "Finished jobs are kept: the same command runs only what is left."
+        print("", "Failed jobs, by their logs:", *lines, advice, sep="\n", file=sys.stderr)
 
 
 def _last_error(log: Path) -> str:

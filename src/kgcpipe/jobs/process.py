@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from kgcpipe.errors import KgcError
-from kgcpipe.machine import usable_cores
+from kgcpipe.machine import keep_freed_memory, usable_cores
 
 ERROR_PREFIX = "Error: "
 
@@ -22,11 +22,12 @@ log = logging.getLogger(__name__)
 def job(log_path: str, threads: int) -> Iterator[int]:
     """Log to the terminal and to a file, and yield the number of threads to use.
 
-    Import the stage inside the block: Numba reads its thread count when it is imported.
+    The stage must be imported inside the block: Numba reads its thread count when it is imported.
     """
     threads = usable_cores(threads)
     os.environ["NUMBA_NUM_THREADS"] = str(threads)
     gc.set_threshold(10_000)  # or importing torch sets off one full collection after another
+    keep_freed_memory()
     _log_to(log_path)
     threading.Thread(target=_stop_with_parent, args=[os.getppid()], daemon=True).start()
     try:

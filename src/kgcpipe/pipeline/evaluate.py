@@ -6,11 +6,12 @@ import numpy as np
 import pandas as pd
 
 from kgcpipe.datasets.dataset import Dataset, load_dataset
+from kgcpipe.datasets.domains import Domains
 from kgcpipe.files import atomic_path, write_json
 from kgcpipe.kinds.run import Run
 from kgcpipe.machine import limited_threads
 from kgcpipe.ranking.metrics import mrr, summarise
-from kgcpipe.ranking.ranks import rank_questions
+from kgcpipe.ranking.ranks import plain_and_typed_ranks
 from kgcpipe.ranking.scorer import Scorer
 from kgcpipe.runs.folder import training_seconds
 from kgcpipe.runs.layout import CHECKPOINT
@@ -23,8 +24,9 @@ def evaluate_run(
     run, dataset = Run(training), load_dataset(dataset_folder)
     model = run.model  # loads the libraries whose threads are limited next
     with limited_threads(threads):
-        scorer = model.on(dataset.graph("train"))
-        valid, test = (_rank_table(scorer, dataset, split) for split in ("valid", "test"))
+        graph = dataset.graph("train")
+        scorer, domains = model.on(graph), Domains(graph, dataset.attributes)
+        valid, test = (_rank_table(scorer, dataset, domains, split) for split in ("valid", "test"))
     with atomic_path(folder / "ranks.parquet") as partial:
         pd.concat([valid, test]).to_parquet(partial, index=False)
 
@@ -33,6 +35,7 @@ def evaluate_run(
         **{key: run.record.get(key) for key in ("model", "recipe", "seed", "fitted_on")},
         **summarise(ranks, hits),
         "mrr_seen": mrr(ranks[seen]) if seen.any() else None,
+        "mrr_typed": mrr(test["rank_typed"].to_numpy()),
         "valid_mrr": mrr(valid["rank"].to_numpy()),
         "epochs": len(run.history),
         "best_epoch": run.record.get("best_epoch", 0),
@@ -43,8 +46,9 @@ def evaluate_run(
     (training / CHECKPOINT).unlink(missing_ok=True)
 
 
-def _rank_table(scorer: Scorer, dataset: Dataset, split: str) -> pd.DataFrame:
+def _rank_table(scorer: Scorer, dataset: Dataset, domains: Domains, split: str) -> pd.DataFrame:
     questions = dataset.questions(split)
+    ranks, typed = plain_and_typed_ranks(scorer, questions, domains.allowed)
     in_train = np.zeros(dataset.num_entities, bool)
     in_train[dataset.train[:, [0, 2]]] = True
     heads, relations, tails = np.tile(questions.triples, (2, 1)).T
@@ -55,7 +59,8 @@ def _rank_table(scorer: Scorer, dataset: Dataset, split: str) -> pd.DataFrame:
             "relation": dataset.relations[relations],
             "tail": dataset.entities[tails],
             "direction": np.repeat(["tail", "head"], len(questions.triples)),
-            "rank": rank_questions(scorer, questions),
+            "rank": ranks,
             "seen": in_train[heads] & in_train[tails],
+            "rank_typed": typed,
         }
     )

@@ -1,6 +1,8 @@
 """The whole config, validated before any job starts."""
 
 import os
+from collections.abc import Iterator
+from contextlib import suppress
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
@@ -121,6 +123,17 @@ class Config(Settings):
                 raise unknown("study", name, self.study_names)
             self._studies[name] = chosen.resolve(name, self._row_plan)
         return self._studies[name]
+
+    def named_plans(self) -> Iterator[tuple[str, Plan]]:
+        """Every model and study row, the user's own first."""
+        # A built-in one that nobody asked for may clash with the top-level `train`.
+        for model in dict.fromkeys([*self.models, *self.model_names]):
+            with suppress(KgcError):
+                yield model, self.plan(model)
+        for study in self.study_names:
+            with suppress(KgcError):
+                for label, plan in self.study(study).plans.items():
+                    yield f"{study} ({label})", plan
 
     def _row_plan(self, definition: Definition) -> Plan:
         return self._plan([*lineage(str(definition["extends"]), self.variants), definition], ())

@@ -1,6 +1,6 @@
 """Filtered ranks: the evaluation protocol, written once."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
 from numpy.typing import NDArray
@@ -53,6 +53,27 @@ def filtered_ranks(scorer: Scorer, queries: Ids, known: AnswerIndex) -> Ranks:
     for members, rivals, own, repeated in _races(scorer, queries, known):
         ranks[members] = tie_ranks(rivals, own) - repeated / 2
     return ranks
+
+
+def plain_and_typed_ranks(
+    scorer: Scorer, questions: Questions, allowed: Callable[[int], NDArray[np.bool_]]
+) -> tuple[Ranks, Ranks]:
+    """The second ranks are those of a list that puts each direction's `allowed` entities first."""
+    queries, known = directed(questions)
+    plain, typed = np.empty((2, len(queries)))
+    for members, rivals, own, repeated in _races(scorer, queries, known):
+        plain[members] = tie_ranks(rivals, own) - repeated / 2
+        for direction in np.unique(queries[members, 1]):
+            mask, rows = allowed(direction), np.flatnonzero(queries[members, 1] == direction)
+            places = np.flatnonzero(mask)
+            among = tie_ranks((rivals[row].take(places) for row in rows), own[rows])
+            typed[members[rows]] = among - repeated[rows] / 2
+            # An answer that does not fit also falls behind the fitting rivals that it had beaten.
+            misfits = ~mask[queries[members[rows], 2]]
+            for row, rank in zip(rows[misfits], among[misfits], strict=True):
+                beaten = np.count_nonzero(~np.isnan(rivals[row][places])) - (rank - 1)
+                typed[members[row]] = plain[members[row]] + beaten
+    return plain, typed
 
 
 def _races(

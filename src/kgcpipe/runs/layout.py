@@ -9,3 +9,5 @@ CHECKPOINT = "checkpoint.safetensors"
 RUN_FILES = (WEIGHTS, "history.csv", "entities.parquet", "triples.parquet", RECORD)
 DATASET_FILES = ("triples.parquet", "entities.parquet", "relations.parquet", "facts.parquet")
 EVALUATION_FILES = ("ranks.parquet", "metrics.json")
+PUBLISHED_FILES = tuple(dict.fromkeys([*RUN_FILES, *DATASET_FILES, *EVALUATION_FILES]))
+SOURCE = "source.json"  # in a dataset folder: where it came from, and digests of its parts

@@ -1,0 +1,19 @@
+"""Every job of the workflow: `python -m kgcpipe.jobs LOG THREADS`, with its step on stdin."""
+
+import json
+import sys
+from pathlib import Path
+
+from kgcpipe.jobs.process import job
+from kgcpipe.jobs.records import made_from, write_record
+from kgcpipe.pipeline.step import call_stage
+
+with job(sys.argv[1], int(sys.argv[2])) as threads:
+    step = json.load(sys.stdin)
+    write_record(step["name"], "")
+    # The user's files as they are now, which may be later than the planning of this job.
+    content = made_from(step["basis"], list(map(Path, step["sources"])))
+    call_stage(step["function"], step["arguments"], threads)
+    write_record(step["name"], content)
+    for output in step["outputs"]:  # a dry run may have fired the trigger meanwhile
+        Path(output).touch()

@@ -1,0 +1,50 @@
+"""The dataset stage: the graph's files, and a record of their origin and content."""
+
+import hashlib
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from kgcpipe.datasets.build import build_dataset
+from kgcpipe.datasets.dataset import load_dataset
+from kgcpipe.datasets.graph import Ids
+from kgcpipe.files import checksum, digest, write_json
+from kgcpipe.runs.layout import DATASET_FILES, SOURCE
+from kgcpipe.settings.datasets import DatasetSettings
+
+
+def read_dataset(
+    settings: DatasetSettings,
+    files: list[Path],
+    folder: Path,
+    config_entry: Any = None,
+    frames: dict[str, pd.DataFrame] | None = None,
+) -> None:
+    """`files` and `config_entry` let `kgcpipe predict` see that the user has changed the graph."""
+    origin = {
+        "settings": settings.model_dump(mode="json") if files else None,
+        "config_entry": config_entry,
+        "files": {str(path): checksum(path) for path in files},
+    }
+    build_dataset(settings, folder, **frames or {})
+    write_json(folder / SOURCE, origin | _content(folder))
+
+
+def _content(folder: Path) -> dict[str, Any]:
+    """A digest of each part, since a stage depends only on the parts that it reads."""
+    dataset = load_dataset(folder)
+    names = dataset.entities.tolist(), dataset.relations.tolist()
+    target = dataset.attributes.target.tolist()
+    digests = {
+        "graph": digest([names, target, _hashed(dataset.train), _hashed(dataset.valid)]),
+        "test": _hashed(dataset.test),
+        "files": digest([checksum(folder / name) for name in DATASET_FILES]),
+        "summary": checksum(folder / "summary.json"),
+        **{name: digest(each.to_json()) for name, each in dataset.attributes.entities.items()},
+    }
+    return {"size": [dataset.num_entities, len(dataset.train)], "digests": digests}
+
+
+def _hashed(triples: Ids) -> str:
+    return hashlib.sha256(triples.tobytes()).hexdigest()

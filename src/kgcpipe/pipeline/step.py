@@ -1,0 +1,51 @@
+"""One call of a stage, as plain data that the workflow and `kgcpipe.fit` both carry out."""
+
+import inspect
+import pkgutil
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from pydantic import ConfigDict, validate_call
+
+from kgcpipe.files import digest
+from kgcpipe.kinds.kind import Resources
+
+
+@dataclass(frozen=True, eq=False)
+class Step:
+    rule: str
+    key: str  # tells it from the other steps of its rule
+    title: str
+    function: str  # as "module:name", so that planning imports no stage
+    arguments: dict[str, Any]
+    outputs: list[Path]
+    after: list["Step"] = field(default_factory=list)  # the steps whose outputs it reads
+    content: Any = None  # digests of what it reads of a dataset
+    sources: list[Path] = field(default_factory=list)  # the user's own files that it reads
+    options: dict[str, Any] = field(default_factory=dict)  # arguments that change no result
+    lasting: bool = False  # its paths name all that decides it, so it is never out of date
+    resources: Resources = Resources(1000, 10)  # noqa: RUF009
+    threads: int = 1
+    gpus: int = 0
+
+    @property
+    def folder(self) -> Path:
+        return self.outputs[0].parent
+
+    @cached_property
+    def basis(self) -> str:
+        """A digest of all that decides the outputs, other than the content of `sources`."""
+        if self.lasting:
+            return self.key
+        earlier = [step.basis for step in self.after if step.rule != "dataset"]
+        return digest([self.arguments, self.content, earlier])
+
+
+def call_stage(function: str, arguments: dict[str, Any], threads: int | None) -> None:
+    """Plain values become the paths and settings that the function's annotations ask for."""
+    stage = pkgutil.resolve_name(function)
+    if "threads" in inspect.signature(stage).parameters:
+        arguments = arguments | {"threads": threads}
+    validate_call(stage, config=ConfigDict(arbitrary_types_allowed=True))(**arguments)

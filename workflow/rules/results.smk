@@ -1,0 +1,124 @@
+TABLE = Parts(results.table)
+PUBLISHED = Parts(results.published_tables)
+PREDICT = Parts(checked_predictions)
+REPORT = Parts(results.report)
+STUDY = Parts(results.study)
+
+
+rule table:
+    """A row a model: mean and spread over the seeds."""
+    input:
+        TABLE.input,
+        motif_listing,
+    output:
+        report(
+            "results/tables/{dataset}.csv", caption="../captions/table.rst", category="{dataset}"
+        ),
+    log:
+        "logs/table/{dataset}.log",
+    benchmark:
+        "logs/table/{dataset}.tsv"
+    localrule: True
+    conda:
+        same_environment
+    params:
+        **TABLE.params,
+    message:
+        "{params.title}"
+    shell:
+        JOB
+
+
+rule published_tables:
+    """The result table beside published figures, as Markdown and LaTeX."""
+    input:
+        PUBLISHED.input,
+    output:
+        multiext("results/tables/{dataset}", ".md", ".tex"),
+    log:
+        "logs/published_tables/{dataset}.log",
+    benchmark:
+        "logs/published_tables/{dataset}.tsv"
+    localrule: True
+    conda:
+        same_environment
+    params:
+        **PUBLISHED.params,
+    message:
+        "{params.title}"
+    shell:
+        JOB
+
+
+rule predict:
+    """New links with probability and reasons, from the model that is best on valid."""
+    input:
+        PREDICT.input,
+    output:
+        report(
+            "results/predictions/{dataset}.csv",
+            caption="../captions/predictions.rst",
+            category="{dataset}",
+        ),
+        "results/predictions/{dataset}.json",
+    log:
+        "logs/predict/{dataset}.log",
+    benchmark:
+        "logs/predict/{dataset}.tsv"
+    conda:
+        same_environment
+    threads: PREDICT.threads
+    resources:
+        **PREDICT.resources,
+    params:
+        **PREDICT.params,
+    message:
+        "{params.title}"
+    shell:
+        JOB
+
+
+rule report:
+    """One self-contained page."""
+    input:
+        REPORT.input,
+    output:
+        report(
+            "results/reports/{dataset}.html",
+            caption="../captions/report.rst",
+            category="{dataset}",
+        ),
+    log:
+        "logs/report/{dataset}.log",
+    benchmark:
+        "logs/report/{dataset}.tsv"
+    localrule: True
+    conda:
+        same_environment
+    params:
+        **REPORT.params,
+    message:
+        "{params.title}"
+    shell:
+        JOB
+
+
+rule study:
+    """A row a variant, a figure, and the settings that are best on valid."""
+    input:
+        STUDY.input,
+    output:
+        multiext("results/studies/{study}/{dataset}", ".csv", ".png", ".yaml"),
+    log:
+        "logs/study/{study}/{dataset}.log",
+    benchmark:
+        "logs/study/{study}/{dataset}.tsv"
+    localrule: True
+    conda:
+        same_environment
+    params:
+        **STUDY.params,
+    message:
+        "{params.title}"
+    shell:
+        JOB

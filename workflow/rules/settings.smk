@@ -1,0 +1,65 @@
+# The settings, checked before any job starts, and the steps that follow from them.
+
+import gc
+import sys
+from functools import wraps
+from pathlib import Path
+
+from kgcpipe.datasets.sources import input_files
+from kgcpipe.errors import KgcError
+from kgcpipe.pipeline.data_steps import DataSteps
+from kgcpipe.pipeline.model_steps import ModelSteps
+from kgcpipe.pipeline.result_steps import ResultSteps
+from kgcpipe.planning.config import parse_config
+from kgcpipe.planning.config_file import read_config_file
+from kgcpipe.settings.motifs import MOTIFS
+
+# What is imported by now stays, so the collector need not walk it again and again.
+gc.freeze()
+
+
+wildcard_constraints:
+    dataset="[^/]+",
+    model="[^/]+",
+    study="[^/]+",
+    seed="0|[1-9][0-9]*",
+    training="[^/]+-[0-9a-f]+-seed[0-9]+",
+    motif="|".join(MOTIFS),
+
+
+def plain_errors(function):
+    """End with the message alone, where Snakemake would print a traceback."""
+
+    @wraps(function)
+    def wrapper(*arguments, **options):
+        try:
+            return function(*arguments, **options)
+        except KgcError as error:
+            print(f"Error: {error}", file=sys.stderr)  # after a checkpoint, exit's text is lost
+            sys.exit(1)
+
+    return wrapper
+
+
+def read_first(name):
+    return checkpoints.dataset.get(dataset=name)
+
+
+def source_files(dataset_settings):
+    """In a module, a rule of the outer workflow may be yet to write the graph."""
+    awaited = IS_MODULE and not dataset_settings.path.exists()
+    return [dataset_settings.path] if awaited else input_files(dataset_settings)
+
+
+@plain_errors
+def data_steps():
+    written = {path: read_config_file(path) for path in map(Path, workflow.configfiles)}
+    steps = DataSteps(parse_config(config), Path("results"), source_files, read_first)
+    steps.config_entries = written.get(CONFIG, {}).get("datasets") or {}
+    return steps
+
+
+data = data_steps()
+models = ModelSteps(data)
+results = ResultSteps(models)
+settings = data.config

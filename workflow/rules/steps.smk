@@ -1,0 +1,92 @@
+# From a step of kgcpipe.pipeline to the directives of a Snakemake job.
+
+import inspect
+import shlex
+
+from kgcpipe.jobs import messages, records
+from kgcpipe.jobs.requests import request
+from kgcpipe.jobs.session import Session, as_json, counts_by_date, name_of
+from kgcpipe.machine import usable_cores
+from kgcpipe.pipeline.step import Step
+
+session = Session()
+
+# The same text in every release and for every job, so that Snakemake never sees a change of code.
+JOB = "exec {params.python} -Pm kgcpipe.jobs {log:q} {threads} <<<{params.step:q}"
+
+UNKNOWN = Step("", "", "To be planned once its dataset is read", "", {}, [])
+
+
+def same_environment(wildcards):
+    """No conda environment: jobs run where kgcpipe and its plug-ins are installed."""
+
+
+@plain_errors
+def trigger(name, fire):
+    path = str(records.trigger(name, fire))
+    return path if fire else ancient(path)
+
+
+@plain_errors
+def unread_files(dataset):
+    name = dataset.partition("@")[0]
+    files = data.dataset(name).outputs if name in settings.datasets else []
+    return [str(path) for path in files if not path.exists()]
+
+
+class Parts:
+    """Input, parameters and requests, from a function of wildcards that gives the step."""
+
+    def __init__(self, step_of, after_reading=True):
+        self._after_reading = after_reading
+        self._step_of, self._steps = plain_errors(step_of), {}
+        self._names = inspect.signature(step_of).parameters  # each is a wildcard
+
+    def _key(self, wildcards):
+        return tuple(wildcards[name] for name in self._names)
+
+    def step(self, wildcards):
+        return self._steps.get(self._key(wildcards), UNKNOWN)
+
+    def input(self, wildcards):
+        """Snakemake calls this first, and again after each checkpoint that it had to wait for."""
+        if unread := self._after_reading and unread_files(wildcards.dataset):
+            # Snakemake would not make a checkpoint's missing output for a job that looks done.
+            return [*unread, trigger(f"unread/{wildcards.dataset}", fire=True)]
+        if (key := self._key(wildcards)) not in self._steps:
+            self._steps[key] = self._step_of(*key)
+        step = self._steps[key]
+        stale = plain_errors(session.note)(step)
+        files = [
+            file if counts_by_date(step, earlier) else ancient(file)
+            for earlier in step.after
+            for file in map(str, earlier.outputs)
+        ]
+        if not step.lasting:
+            files.append(trigger(name_of(step), fire=stale))
+        # In a module, the outer workflow may write the user's files.
+        return [*files, *(map(str, step.sources) if IS_MODULE else [])]
+
+    def threads(self, wildcards):
+        return self.step(wildcards).threads
+
+    @property
+    def params(self):
+        # Snakemake does not record parameters that take `output`, so a new device reruns nothing.
+        return {
+            "python": lambda wildcards, output: shlex.quote(sys.executable),
+            "title": lambda wildcards, output: self.step(wildcards).title,
+            "step": lambda wildcards, output: as_json(self.step(wildcards)),
+        }
+
+    @property
+    def resources(self):
+        def asked(wildcards, attempt):
+            return request(self.step(wildcards).resources, attempt, settings.cluster)
+
+        return {
+            "mem_mb": lambda wildcards, attempt: asked(wildcards, attempt).megabytes,
+            "runtime": lambda wildcards, attempt: asked(wildcards, attempt).minutes,
+            "gpu": lambda wildcards: self.step(wildcards).gpus,
+            "local_cores": lambda wildcards, threads: usable_cores(threads),
+        }
