@@ -1,5 +1,7 @@
 """The hardware, and the rate at which it multiplies matrices."""
 
+__lazy_modules__ = ["kgcpipe.models.dense", "kgcpipe.training.device", "torch"]
+
 import multiprocessing
 import platform
 import re
@@ -9,11 +11,14 @@ from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import psutil
+import torch
 
-T = TypeVar("T")
+from kgcpipe.machine import keep_freed_memory
+from kgcpipe.models.dense import product
+from kgcpipe.training.device import product_dtype, training_device
 
 
 @dataclass(frozen=True)
@@ -29,13 +34,8 @@ def apart[T](function: Callable[..., T], *arguments: Any) -> T:
 
 
 def probe(device_name: str, threads: int) -> Machine:
-    import torch
-
-    from kgcpipe.models.dense import product
-    from kgcpipe.training.device import claim_device, has_fast_bfloat16, prepare_cpu
-
-    prepare_cpu(threads)
-    with claim_device(device_name) as device:
+    keep_freed_memory()
+    with training_device(device_name, threads, seed=0) as device:
         on_card = device.type == "cuda"
         size = 8192 if on_card else 1024
 
@@ -48,7 +48,7 @@ def probe(device_name: str, threads: int) -> Machine:
                 times.append(time.perf_counter() - start)
             return 2 * size**3 / min(times)
 
-        precisions = ["bfloat16", "float32"] if has_fast_bfloat16(device) else ["float32"]
+        precisions = ["bfloat16"] * (product_dtype(device) == torch.bfloat16) + ["float32"]
         memory = psutil.virtual_memory().total / 2**30
         hardware = f"{_processor()}, {memory:.0f} GiB, threads: {threads}"
         if on_card:

@@ -18,7 +18,6 @@ from kgcpipe.graph.catalogue import cooccurrence_needed, cooccurrence_path, list
 class Result:
     row: str
     dataset: str
-    on_card: bool
     machine: Machine
     ours: dict[str, Timing]  # by precision
     peers: dict[str, Timing]
@@ -59,7 +58,7 @@ def measure(name: str, dataset: str, machine: Machine, options: Namespace) -> Re
 
     timings = time_sides(sides, options.repeats, options.sample_seconds) | absent
     ours, peers = ({key: timings[key] for key in keys} for keys in (precisions, row.peers))
-    return Result(name, dataset, options.device != "cpu", machine, ours, peers)
+    return Result(name, dataset, machine, ours, peers)
 
 
 def _prepare(row: Row, task: Task) -> dict[str, Timing]:

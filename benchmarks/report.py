@@ -4,9 +4,9 @@ from collections.abc import Iterable
 
 from benchmarks.harness import Timing
 from benchmarks.measure import Result
-from benchmarks.rows import LITERAL, PEAK_GOALS, PYKEEN, ROWS, goal
+from benchmarks.rows import LITERAL, PYKEEN, ROWS
 
-COLUMNS = ("Work", "Dataset", "Precision", "kgcpipe", "Floor", "Peak", "Literal", "PyKEEN", "Goal")
+COLUMNS = ("Work", "Dataset", "Precision", "kgcpipe", "Floor", "Peak", "Literal", "PyKEEN")
 
 
 def markdown_row(cells: Iterable[str]) -> str:
@@ -51,14 +51,10 @@ def _cells(result: Result, precision: str) -> list[str]:
         "" if row.work in ("dry_run", "cooccurrence") else precision,
     ]
     if ours.seconds is None:
-        return [*names, "failed", "", "", "", "", ""]
+        return [*names, "failed", "", "", "", ""]
     floor = duration(ours.operations / result.machine.rates[precision]) if ours.operations else ""
-    peak = f"{ours.peak:.1f} GB"
-    if row.trains and not result.on_card and (most := PEAK_GOALS.get(result.dataset)):
-        peak += f" (goal {most}: {_verdict(ours.peak <= most)})"
     peers = [_peer(result.peers.get(peer), ours.seconds) for peer in (LITERAL, PYKEEN)]
-    verdict = _goal(result, precision, ours.seconds)
-    return [*names, duration(ours.seconds), floor, peak, *peers, verdict]
+    return [*names, duration(ours.seconds), floor, f"{ours.peak:.1f} GB", *peers]
 
 
 def _peer(peer: Timing | None, ours: float) -> str:
@@ -67,18 +63,3 @@ def _peer(peer: Timing | None, ours: float) -> str:
     if peer.seconds is None:
         return "none, see below"
     return f"{duration(peer.seconds)}, **{peer.seconds / ours:.1f}×**, {peer.peak:.1f} GB"
-
-
-def _goal(result: Result, precision: str, ours: float) -> str:
-    target = goal(result.row, result.dataset, precision, result.on_card)
-    if target is None:
-        return ""
-    if target.peer is None:
-        return f"{duration(target.value)}: {_verdict(ours <= target.value)}"
-    peer = result.peers[target.peer].seconds
-    verdict = "not measured" if peer is None else _verdict(peer / ours >= target.value)
-    return f"{target.value:g}× {target.peer}: {verdict}"
-
-
-def _verdict(met: bool) -> str:
-    return "met" if met else "**missed**"

@@ -1,4 +1,4 @@
-"""What is timed, against which peers, and the goal for each."""
+"""What is timed, and against which peers."""
 
 from dataclasses import dataclass, field
 from typing import Any
@@ -8,7 +8,6 @@ from kgcpipe.planning.config import parse_config
 from kgcpipe.settings.neural import NeuralSettings
 
 LITERAL, PYKEEN = "literal", "PyKEEN"
-PEAK_GOALS = {"wn18rr": 4, "fb15k-237": 8}  # GB, of any training
 
 
 @dataclass(frozen=True)
@@ -77,34 +76,3 @@ ROWS = {
         f"{_TABLE}, one process", "table", _SHORT, module="in_process", dataset="nations"
     ),
 }
-
-
-@dataclass(frozen=True)
-class Goal:
-    value: float  # times faster than `peer`; without one, seconds
-    peer: str | None = None
-
-
-def goal(name: str, dataset: str, precision: str, on_card: bool) -> Goal | None:
-    row, reduced = ROWS[name], precision == "bfloat16"
-    if dataset not in PEAK_GOALS:
-        return None
-    if name == "dry-run":
-        return Goal(2)
-    if name == "co-occurrence":
-        return Goal({"wn18rr": 3, "fb15k-237": 120}[dataset])
-    if on_card:  # goals for an H100
-        if reduced and (name, dataset) == ("clgat-epoch", "wn18rr"):
-            return Goal(1.5)
-        has_literal = LITERAL in row.peers and (name, dataset) != ("se-kgc-concat", "fb15k-237")
-        return Goal(5, LITERAL) if reduced and has_literal else None
-    if name == "compgcn":
-        with_bfloat16, in_float32 = {"wn18rr": (10, 4), "fb15k-237": (30, 12)}[dataset]
-        return Goal(with_bfloat16 if reduced else in_float32, LITERAL)
-    if (name, dataset) == ("se-kgc-concat", "fb15k-237"):
-        return Goal(1)
-    if LITERAL in row.peers:
-        return Goal(10 if reduced else 3, LITERAL)
-    if name == "complex":
-        return Goal(8, PYKEEN)
-    return Goal(10, PYKEEN) if row.work == "evaluation" else None

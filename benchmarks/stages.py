@@ -4,6 +4,8 @@ python -m benchmarks.stages heavy-tailed
 python -m benchmarks.stages fb15k-237 --models se-kgc-concat --until co-occurrence
 """
 
+__lazy_modules__ = ["benchmarks.generate"]
+
 import argparse
 import shutil
 import sys
@@ -13,6 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.commands import snakemake
+from benchmarks.generate import write_heavy_tailed
 from benchmarks.machine import apart
 from benchmarks.report import duration, markdown_header, markdown_row
 from kgcpipe.datasets.catalogue import BUILTIN
@@ -79,8 +82,6 @@ def measure(options: argparse.Namespace, folder: Path) -> None:
 
 
 def _generate(options: argparse.Namespace, path: Path) -> None:
-    from benchmarks.generate import write_heavy_tailed
-
     write_heavy_tailed(path, options.scale, options.exponent, options.seed)
 
 

@@ -9,13 +9,10 @@ from benchmarks.floors import evaluation_operations, step_operations
 from benchmarks.harness import Task, Work
 from kgcpipe.datasets.dataset import load_dataset
 from kgcpipe.datasets.graph import both_directions
-from kgcpipe.graph.expand import read_edges
-from kgcpipe.graph.operators import load_operator
 from kgcpipe.machine import keep_freed_memory
 from kgcpipe.models.network import Network, TrainingGraph
 from kgcpipe.models.scorer import NeuralScorer
 from kgcpipe.ranking.ranks import rank_split
-from kgcpipe.training.device import prepare_cpu
 from kgcpipe.training.objective import NeuralObjective
 from kgcpipe.training.step import Stepper
 
@@ -23,15 +20,13 @@ WARM_STEPS = {"cpu": 2, "cuda": 4}  # memory to allocate, and the capture of a C
 
 
 def training_graph(task: Task) -> TrainingGraph:
-    dataset = load_dataset(task.dataset_folder)
-    operators = {motif: load_operator(task.motif_folder, motif) for motif in task.settings.motifs}
-    edges = read_edges(task.edges_path)
-    return TrainingGraph(dataset.num_entities, dataset.num_relations, edges, operators)
+    graph = load_dataset(task.dataset_folder).graph("train")
+    return TrainingGraph.of(graph, task.settings.motifs, task.motif_folder)
 
 
 def training(task: Task) -> Work:
     keep_freed_memory()
-    prepare_cpu(task.threads)
+    torch.set_flush_denormal(True)  # as `training_device` does, and before any thread starts
     graph, device = training_graph(task), torch.device(task.device)
     objective = NeuralObjective(task.settings, graph, device)
     stepper = Stepper(objective, objective.examples.batches(0), objective.regimen)

@@ -101,6 +101,11 @@ def test_lack_of_memory_names_the_setting(toy_folder, tmp_path, monkeypatch):
         train(toy_folder, tmp_path, small("complex"))
 
 
+def test_a_model_that_cannot_fit_is_refused_before_it_is_built(toy_folder, tmp_path):
+    with pytest.raises(KgcError, match=r"out of memory.*dim \(now 1000000000000\)"):
+        train(toy_folder, tmp_path, job_of("complex", dim=10**12))
+
+
 def test_mrr_seen_leaves_out_triples_with_an_entity_that_train_lacks(tmp_path):
     dataset = dataset_of([[0, 0, 1], [2, 0, 1]], [[1, 0, 2]], [[1, 0, 1], [3, 0, 0]], 4, 1)
     run = train(prepare(dataset, tmp_path / "data"), tmp_path / "run", job_of("frequency"))

@@ -3,14 +3,9 @@
 from __future__ import annotations
 
 __lazy_modules__ = [
-    "kgcpipe.datasets.dataset",
     "kgcpipe.datasets.graph",
-    "kgcpipe.graph.expand",
-    "kgcpipe.graph.operators",
     "kgcpipe.kinds.run",
-    "kgcpipe.models.network",
-    "kgcpipe.models.scorer",
-    "kgcpipe.training.checkpoint",
+    "kgcpipe.models.stored",
     "kgcpipe.training.neural",
 ]
 
@@ -20,19 +15,14 @@ from typing import Any
 
 import yaml
 
-from kgcpipe.datasets.dataset import Dataset
 from kgcpipe.datasets.graph import Graph
-from kgcpipe.graph.expand import expand
-from kgcpipe.graph.operators import load_operator
-from kgcpipe.kinds.kind import Embeddings, Fitted, GraphSize, Kind, Model, Resources, Task
+from kgcpipe.kinds.kind import Compute, Fitted, GraphSize, Kind, Model, Resources, Task
 from kgcpipe.kinds.needs import MotifMatrices, Need
 from kgcpipe.kinds.run import Run
-from kgcpipe.models.network import TrainingGraph
-from kgcpipe.models.scorer import SCORER_TENSORS, NeuralScorer
+from kgcpipe.models.stored import NeuralModel, require_known_names
 from kgcpipe.settings.base import merge
 from kgcpipe.settings.neural import NeuralSettings
-from kgcpipe.training.checkpoint import Checkpoint
-from kgcpipe.training.neural import fit_neural
+from kgcpipe.training.neural import carry_neural, fit_neural
 
 
 class Neural(Kind[NeuralSettings]):
@@ -64,35 +54,11 @@ class Neural(Kind[NeuralSettings]):
         return Resources(megabytes, minutes * max(1, min(settings.train.epochs // 20, 10)))
 
     def fit(self, task: Task[NeuralSettings]) -> Fitted:
-        graph, settings = task.graph, task.settings
-        sizes = graph.num_entities, graph.num_relations
-        operators = {m: load_operator(task.inputs["motifs"], m) for m in settings.motifs}
-        valid = task.valid.triples
-        facts = fit_neural(
-            settings,
-            task.seed,
-            Dataset(graph.vocabulary, graph.triples, valid, valid[:0], task.attributes),
-            TrainingGraph(*sizes, expand(graph.triples, *sizes), operators),
-            Checkpoint(task.checkpoint, task.identity),
-            title=task.title,
-            device_name=task.compute.device,
-            threads=task.compute.threads,
-            checkpoint_seconds=task.compute.checkpoint_seconds,
-        )
-        return Fitted(facts.pop("tensors"), facts.pop("history"), facts)
+        return fit_neural(task)
 
     def load(self, run: Run) -> Model:
         return NeuralModel(run)
 
-
-class NeuralModel(Model):
-    def __init__(self, run: Run) -> None:
-        self._tensors = run.tensors(SCORER_TENSORS)
-        self._scorer = NeuralScorer.restore(run.record["settings"], self._tensors)
-
-    def on(self, graph: Graph) -> NeuralScorer:
-        return self._scorer
-
-    @property
-    def vectors(self) -> Embeddings:
-        return Embeddings(self._tensors["entity_vectors"], self._tensors["relation_vectors"])
+    def carry_over(self, run: Run, graph: Graph, folder: Path, compute: Compute) -> Fitted | None:
+        require_known_names(run, graph)
+        return carry_neural(run, graph, compute)

@@ -11,7 +11,9 @@ _LARGE = 2**26  # multiplications; below this, setting up a oneDNN kernel costs 
 def product(left: Tensor, right: Tensor) -> Tensor:
     """left @ right. In float32 on a CPU it goes through oneDNN, as bfloat16 does by itself.
 
-    torch's default there is MKL, which leaves more than half of an AMD processor's speed unused.
+    torch's default there is MKL, which takes up to twice as long on an AMD processor: 248 ms
+    against 129 for 1,000 × 512 × 14,541 on one Zen 5 core. The public way to oneDNN, `to_mkldnn`,
+    loses most of that gain in copies. So this one private operator stays.
     """
     is_large = left.numel() * right.shape[1] >= _LARGE
     if is_large and left.is_cpu and left.dtype == torch.float32 and _HAS_ONEDNN:

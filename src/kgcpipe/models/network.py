@@ -1,14 +1,22 @@
 """A neural model: entity features → encoder → decoder."""
 
+__lazy_modules__ = ["kgcpipe.graph.census", "kgcpipe.graph.cooccurrence"]  # they load igraph
+
 from dataclasses import dataclass, field
 from itertools import pairwise
-from typing import NamedTuple
+from pathlib import Path
+from typing import NamedTuple, Self
 
 import torch
 from torch import Tensor, nn
 
-from kgcpipe.datasets.graph import Ids
-from kgcpipe.graph.operators import MotifOperator
+from kgcpipe.datasets.graph import Graph, Ids
+from kgcpipe.graph.catalogue import cooccurrence_needed
+from kgcpipe.graph.census import Census
+from kgcpipe.graph.cooccurrence import cooccurrence, edge_cooccurrence
+from kgcpipe.graph.expand import expand
+from kgcpipe.graph.operators import MotifOperator, load_operator, off_diagonal, wedge_operator
+from kgcpipe.graph.simple import SimpleGraph
 from kgcpipe.models.decoders.catalogue import build_decoder
 from kgcpipe.models.encoders.catalogue import LAYERS
 from kgcpipe.models.encoders.message_graph import MessageGraph
@@ -27,9 +35,35 @@ class TrainingGraph:
     edges: Ids  # from `graph.expand`: the training triples, their inverses, self-loops
     operators: dict[str, MotifOperator] = field(default_factory=dict)
 
+    @classmethod
+    def of(cls, graph: Graph, motifs: list[str], motif_folder: Path | None = None) -> Self:
+        """The motifs' matrices are computed here, unless a folder holds those of this graph."""
+        sizes = graph.num_entities, graph.num_relations
+        if motif_folder:
+            operators = {motif: load_operator(motif_folder, motif) for motif in motifs}
+        else:
+            operators = _operators(graph, motifs) if motifs else {}
+        return cls(*sizes, expand(graph.triples, *sizes), operators)
+
     @property
     def triples(self) -> Ids:
         return self.edges[: (len(self.edges) - self.num_entities) // 2]
+
+
+def _operators(graph: Graph, motifs: list[str]) -> dict[str, MotifOperator]:
+    census = Census(SimpleGraph(graph.triples[:, [0, 2]], graph.num_entities))
+    matrices = {
+        motif: edge_cooccurrence(census.graph)
+        if motif == "edge"
+        else cooccurrence(census.triangles, motif)
+        for motif in cooccurrence_needed(motifs)
+    }
+    return {
+        motif: wedge_operator(off_diagonal(matrices["edge"]), off_diagonal(matrices["triangle"]))
+        if motif == "wedge"
+        else MotifOperator(matrices[motif], None, matrices[motif].diagonal())
+        for motif in motifs
+    }
 
 
 class Vectors(NamedTuple):

@@ -1,6 +1,6 @@
 """A neural model as a scorer. The graph is encoded once, so scoring needs only the decoder."""
 
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 import torch
@@ -28,11 +28,11 @@ class NeuralScorer:
         return cls(network.decoder, network.vectors())
 
     @classmethod
-    def restore(cls, settings: dict[str, Any], arrays: dict[str, np.ndarray]) -> Self:
+    def restore(cls, settings: NeuralSettings, arrays: dict[str, np.ndarray]) -> Self:
         tensors = {name.removeprefix("decoder."): torch.from_numpy(a) for name, a in arrays.items()}
         vectors = Vectors(tensors.pop("entity_vectors"), tensors.pop("relation_vectors"))
         with torch.random.fork_rng(devices=[]):
-            decoder = build_decoder(NeuralSettings.model_validate(settings), len(vectors.entities))
+            decoder = build_decoder(settings, len(vectors.entities))
         decoder.load_state_dict(tensors)
         return cls(decoder, vectors)
 
@@ -75,3 +75,9 @@ def network_arrays(network: Network) -> dict[str, np.ndarray]:
     if network.is_shallow:  # the table is its own encoding
         del tensors["entities"]
     return {name: tensor.cpu().numpy() for name, tensor in tensors.items()}
+
+
+def load_weights(network: Network, arrays: dict[str, np.ndarray]) -> None:
+    """Undo `network_arrays`, into a network over any graph of the same entities."""
+    arrays = {"entities": arrays["entity_vectors"]} | arrays
+    network.load_state_dict({name: torch.from_numpy(arrays[name]) for name in network.state_dict()})

@@ -6,6 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from kgcpipe.datasets.graph import Ids
 from kgcpipe.datasets.pairs import pair_numbers
 from kgcpipe.models.network import TrainingGraph
 from kgcpipe.ranking.answers import AnswerIndex
@@ -25,9 +26,18 @@ class Batch(NamedTuple):
 
 
 class GraphExamples:
-    """An example is a query with all its answers, or one triple in one direction."""
+    """An example is a query with all its answers, or one triple in one direction.
 
-    def __init__(self, settings: TrainSettings, graph: TrainingGraph, device: torch.device):
+    An epoch asks for each triple as often as `repeats` says.
+    """
+
+    def __init__(
+        self,
+        settings: TrainSettings,
+        graph: TrainingGraph,
+        device: torch.device,
+        repeats: Ids | int = 1,
+    ) -> None:
         self._settings, self._device = settings, device
         self._num_entities, self._num_triples = graph.num_entities, len(graph.triples)
         index = AnswerIndex(graph.triples, graph.num_entities, graph.num_relations)
@@ -35,6 +45,10 @@ class GraphExamples:
         starts, counts = np.arange(len(answers)), np.ones_like(answers)
         if settings.examples == "queries":
             starts, counts = np.unique(index.spans(entities, relations)[0], return_counts=True)
+        of_answers = np.tile(np.broadcast_to(repeats, len(graph.triples)), 2)[index.order]
+        times = np.maximum.reduceat(of_answers, starts)
+        chances = np.bincount(answers, np.repeat(times / counts, counts), graph.num_entities)
+        starts, counts = starts.repeat(times), counts.repeat(times)
         columns = np.stack([entities[starts], relations[starts], starts, counts])
         self._examples = torch.as_tensor(columns, device=device)
         self._answers = torch.as_tensor(index.answers, device=device)
@@ -54,7 +68,6 @@ class GraphExamples:
         self._capacity = most if device.type == "cuda" else None
 
         self.negatives = 0 if settings.negatives == "all" else settings.negatives
-        chances = np.bincount(answers, np.repeat(1 / counts, counts), graph.num_entities)
         expected = self.batch_size * chances / len(starts) + self.negatives / graph.num_entities
         self._expected = torch.as_tensor(expected, dtype=torch.float32, device=device)
 

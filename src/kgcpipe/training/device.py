@@ -77,14 +77,6 @@ def product_dtype(device: torch.device, precision: str = "auto") -> torch.dtype:
     return torch.bfloat16 if is_native else torch.float32
 
 
-def prepare_cpu(threads: int | None) -> None:
-    _set_cpu(usable_cores(threads), flush_denormals=True)
-
-
-def has_fast_bfloat16(device: torch.device) -> bool:
-    return product_dtype(device) == torch.bfloat16
-
-
 @contextmanager
 def claim_device(name: str) -> Iterator[torch.device]:
     """The device for the setting `device`. Local jobs each get a card of their own."""

@@ -1,87 +1,140 @@
-"""Fit a neural model on a graph, stopping on validation triples."""
+"""Fit a neural model on a graph, and carry a fitted one over to a larger graph."""
 
 import logging
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, replace
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import torch
+from numpy.typing import NDArray
 
-from kgcpipe.datasets.dataset import Dataset
-from kgcpipe.datasets.graph import both_directions
+from kgcpipe.datasets.graph import Graph, Ids
 from kgcpipe.datasets.pairs import avoids_linked_pairs
 from kgcpipe.errors import KgcError
+from kgcpipe.kinds.kind import Compute, Fitted, Task
+from kgcpipe.kinds.run import Run
 from kgcpipe.models.network import TrainingGraph
-from kgcpipe.models.scorer import NeuralScorer, network_arrays
+from kgcpipe.models.scorer import NeuralScorer, load_weights, network_arrays
 from kgcpipe.ranking.metrics import mrr
-from kgcpipe.ranking.ranks import filtered_ranks, known_answers
+from kgcpipe.ranking.ranks import directed, filtered_ranks
 from kgcpipe.settings.neural import NeuralSettings
-from kgcpipe.training.checkpoint import Checkpoint
+from kgcpipe.training.checkpoint import Checkpoint, Progress
 from kgcpipe.training.device import training_device
 from kgcpipe.training.objective import NeuralObjective
 from kgcpipe.training.trainer import Trainer
 
 log = logging.getLogger(__name__)
 
+# A carry-over, against the training that it continues. The optimiser starts without its
+# moments, so the rate is low and rises slowly.
+_CARRY_EPOCHS, _CARRY_RATE, _CARRY_WARM_UP = 0.1, 0.2, 0.3
+_NEW_REPEATS = 2
 
-def fit_neural(
-    settings: NeuralSettings,
-    seed: int,
-    dataset: Dataset,
-    graph: TrainingGraph,
-    checkpoint: Checkpoint,
-    *,
-    title: str,
-    device_name: str,
-    threads: int | None,
-    checkpoint_seconds: float,
-) -> dict[str, Any]:
-    """The tensors, history and facts to store, as keyword arguments of `write_run`."""
-    settings = _fitted_to_split(settings, dataset, title)
-    sample = np.random.default_rng(0).permutation(dataset.valid)[: settings.train.valid_triples]
-    queries, known = both_directions(sample, dataset.num_relations), known_answers(dataset, "valid")
 
-    with training_device(device_name, threads, seed) as device, _memory_advice(settings):
-        objective = NeuralObjective(settings, graph, device)
-        network, precision = objective.network, str(objective.dtype).removeprefix("torch.")
-        log.info("%s: on %s in %s, %d threads", title, device, precision, torch.get_num_threads())
+def fit_neural(task: Task[NeuralSettings]) -> Fitted:
+    settings = _fitted_to_split(task.settings, task.graph.triples, task.valid.triples, task.title)
+    graph = TrainingGraph.of(task.graph, settings.motifs, task.inputs.get("motifs"))
+    sample = np.random.default_rng(0).permutation(task.valid.triples)
+    queries, known = directed(replace(task.valid, triples=sample[: settings.train.valid_triples]))
+    is_target = task.attributes.target[task.graph.triples[:, 1]]
+    repeats = np.where(is_target, _target_repeats(is_target, settings.train.target_share), 1)
+
+    with _objective(settings, graph, repeats, task.seed, task.compute, task.title) as objective:
         progress = Trainer(
             objective,
-            objective.examples.batches(seed),
+            objective.examples.batches(task.seed),
             objective.regimen,
-            lambda: mrr(filtered_ranks(NeuralScorer.of(network), queries, known)),
-            replace(checkpoint, seconds=checkpoint_seconds),
-            title,
+            lambda: mrr(filtered_ranks(NeuralScorer.of(objective.network), queries, known)),
+            Checkpoint(task.checkpoint, task.identity, task.compute.checkpoint_seconds),
+            task.title,
         ).fit()
-        facts = {
-            key: asdict(progress)[key] for key in ("history", "best_epoch", "resumed_from_epoch")
-        }
-        facts |= {"tensors": network_arrays(network), "device": device.type, "precision": precision}
-        if network.features:
-            with torch.no_grad():
-                facts["motif_weights"] = network.features.mean_weights(network.entities)
-        return facts
+        return _fitted(objective, progress)
 
 
-def _fitted_to_split(settings: NeuralSettings, dataset: Dataset, title: str) -> NeuralSettings:
-    train = settings.train
-    if not (train.hide_batch_edges and train.hide_parallel_edges == "auto"):
+def _target_repeats(is_target: NDArray[np.bool_], share: float) -> int:
+    count = max(1, is_target.sum())
+    return max(1, round(share / (1 - share) * (len(is_target) - count) / count))
+
+
+def carry_neural(run: Run, graph: Graph, compute: Compute) -> Fitted | None:
+    """The run after a few epochs on `graph`, or None if that has no new fact."""
+    known, seed, title = run.dataset.train, run.record["seed"], "Learning the further facts"
+    is_new = ~pd.MultiIndex.from_arrays(graph.triples.T).isin(pd.MultiIndex.from_arrays(known.T))
+    if not is_new.any():
+        return None
+    settings = _fitted_to_split(run.settings, known, run.dataset.questions("valid").triples, title)
+    larger, repeats = TrainingGraph.of(graph, settings.motifs), np.where(is_new, _NEW_REPEATS, 1)
+    with _objective(settings, larger, repeats, seed, compute, title) as objective:
+        load_weights(objective.network, run.tensors())
+        regimen = replace(
+            objective.regimen,
+            epochs=max(1, round(_CARRY_EPOCHS * len(run.history))),
+            learning_rate=_CARRY_RATE * settings.train.learning_rate,
+            warm_up=_CARRY_WARM_UP,
+            averaging=0,
+        )
+        progress = Trainer(objective, objective.examples.batches(seed), regimen, title=title).fit()
+        return _fitted(objective, progress)
+
+
+def _fitted_to_split(
+    settings: NeuralSettings, train: Ids, valid: Ids, title: str
+) -> NeuralSettings:
+    if not (settings.train.hide_batch_edges and settings.train.hide_parallel_edges == "auto"):
         return settings
-    if hides := avoids_linked_pairs(dataset.train, dataset.valid):
+    if hides := avoids_linked_pairs(train, valid):
         log.info("%s: valid avoids pairs that train links, so parallel edges are hidden too", title)
-    train = train.model_copy(update={"hide_parallel_edges": hides})
-    return settings.model_copy(update={"train": train})
+    decided = settings.train.model_copy(update={"hide_parallel_edges": hides})
+    return settings.model_copy(update={"train": decided})
 
 
 @contextmanager
-def _memory_advice(settings: NeuralSettings) -> Iterator[None]:
+def _objective(
+    settings: NeuralSettings,
+    graph: TrainingGraph,
+    repeats: Ids,
+    seed: int,
+    compute: Compute,
+    title: str,
+) -> Iterator[NeuralObjective]:
+    """A new network and its loss, on a device that is held meanwhile."""
+    train = settings.train
     try:
-        yield
+        with training_device(compute.device, compute.threads, seed) as device:
+            if device.type == "cpu":
+                _require_memory(settings, graph)
+            objective = NeuralObjective(settings, graph, device, repeats)
+            threads = torch.get_num_threads()
+            log.info("%s: on %s in %s, %d threads", title, device, objective.precision, threads)
+            yield objective
     except (MemoryError, torch.OutOfMemoryError) as error:
-        train = settings.train
         raise KgcError(
-            f"Training ran out of memory. Lower train.batch_size (now {train.batch_size}), "
+            f"Training is out of memory. Lower train.batch_size (now {train.batch_size}), "
             f"train.negatives (now {train.negatives}) or dim (now {settings.dim})."
         ) from error
+
+
+def _require_memory(settings: NeuralSettings, graph: TrainingGraph) -> None:
+    """Refuse what cannot fit at best: Linux would grant it, and later kill without a word."""
+    batch, negatives = min(settings.train.batch_size, len(graph.edges)), settings.train.negatives
+    logits = batch * (graph.num_entities if negatives == "all" else batch + negatives)
+    least = 4 * logits + 12 * graph.num_entities * settings.dim  # bytes; weights, moments, best
+    if least > os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"):
+        raise MemoryError
+
+
+def _fitted(objective: NeuralObjective, progress: Progress) -> Fitted:
+    network = objective.network
+    facts: dict[str, object] = {
+        "best_epoch": progress.best_epoch,
+        "resumed_from_epoch": progress.resumed_from_epoch,
+        "device": network.entities.device.type,
+        "precision": objective.precision,
+    }
+    if network.features:
+        with torch.no_grad():
+            facts["motif_weights"] = network.features.mean_weights(network.entities)
+    return Fitted(network_arrays(network), progress.history, facts)

@@ -6,6 +6,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from kgcpipe.datasets.graph import Ids
 from kgcpipe.models.network import Network, TrainingGraph, Vectors
 from kgcpipe.settings.neural import NeuralSettings
 from kgcpipe.training.batches import Batch, GraphExamples
@@ -20,11 +21,18 @@ _WARM_UP = 0.05
 class NeuralObjective(Objective):
     network: Network
 
-    def __init__(self, settings: NeuralSettings, graph: TrainingGraph, device: torch.device):
+    def __init__(
+        self,
+        settings: NeuralSettings,
+        graph: TrainingGraph,
+        device: torch.device,
+        repeats: Ids | int = 1,
+    ) -> None:
         network, train = Network(settings, graph, device), settings.train
         super().__init__(network)
         self.settings, self.dtype = train, product_dtype(device, train.precision)
-        self.examples = GraphExamples(train, graph, device)
+        self.examples = GraphExamples(train, graph, device, repeats)
+        self.precision = str(self.dtype).removeprefix("torch.")
         self.contrast = None
         if settings.contrast.scale and (settings.contrast.alpha or settings.contrast.beta):
             self.contrast = Contrast(

@@ -79,7 +79,3 @@ class Optimizer:
                 )
         for parameter in parameters:
             parameter.grad = None
-
-
-def linear_schedule(step: int, steps: int, warm_up: float) -> float:
-    return Regimen(1, 1, warm_up=warm_up).rate(step, steps)

@@ -10,7 +10,7 @@ from kgcpipe.models.layers import Activation, Dropout, xavier
 from kgcpipe.settings.neural import EncoderSettings
 
 
-class Layer(nn.Module):
+class EncoderLayer(nn.Module):
     function: Callable[[Tensor], Tensor] = staticmethod(torch.tanh)
     transforms_relations = True
 

@@ -4,13 +4,13 @@ import torch
 from torch import Tensor, nn
 
 from kgcpipe.models.dense import product
-from kgcpipe.models.encoders.base import Layer
+from kgcpipe.models.encoders.base import EncoderLayer
 from kgcpipe.models.encoders.message_graph import MessageGraph
 from kgcpipe.models.layers import xavier
 from kgcpipe.settings.neural import EncoderSettings
 
 
-class LinearLayer(Layer):
+class LinearLayer(EncoderLayer):
     """LTE: a linear map of each entity, and no neighbours."""
 
     function = staticmethod(torch.positive)
@@ -25,7 +25,7 @@ class LinearLayer(Layer):
         return product(graph.own(entities), self.matrix.to(entities.dtype))
 
 
-class BasisLayer(Layer):
+class BasisLayer(EncoderLayer):
     """R-GCN: W_0 · e + Σ_r W_r · (mean of the neighbours under r), with W_r = Σ_b a_rb · V_b."""
 
     function = staticmethod(torch.relu)
@@ -47,7 +47,7 @@ class BasisLayer(Layer):
         return product(sums, self.matrices.flatten(0, 1).to(sums.dtype))
 
 
-class WeightedLayer(Layer):
+class WeightedLayer(EncoderLayer):
     """SACN's weighted GCN: W · (e + Σ α_r · neighbour), with one α_r for both directions."""
 
     transforms_relations = False

@@ -1,10 +1,10 @@
 """Encoder layers by their name in the settings."""
 
-from kgcpipe.models.encoders.base import Layer
+from kgcpipe.models.encoders.base import EncoderLayer
 from kgcpipe.models.encoders.baselines import BasisLayer, LinearLayer, WeightedLayer
 from kgcpipe.models.encoders.relational import RelationalLayer
 
-LAYERS: dict[str, type[Layer]] = {
+LAYERS: dict[str, type[EncoderLayer]] = {
     "relational": RelationalLayer,
     "linear": LinearLayer,
     "rgcn": BasisLayer,

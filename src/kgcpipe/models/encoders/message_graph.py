@@ -19,8 +19,8 @@ class MessageGraph:
 
     def __init__(self, edges: Ids, num_entities: int, num_relations: int, device: torch.device):
         self._num_entities, self._num_relations, self.device = num_entities, num_relations, device
-        relation_count = 2 * num_relations + 1
-        directions = np.arange(relation_count) // num_relations
+        num_edge_types = 2 * num_relations + 1
+        directions = np.arange(num_edge_types) // num_relations
         self.directions = torch.as_tensor(directions, device=device)
 
         # A slot is an entity's inbox for one direction. Edges are kept in slot order.
@@ -33,11 +33,11 @@ class MessageGraph:
         self._sources, self._relations = sources, relations
         self.is_loop = torch.as_tensor(relations == 2 * num_relations, device=device)
 
-        pairs, pair_of_edge = np.unique(sources * relation_count + relations, return_inverse=True)
-        pair_sources, pair_relations = np.divmod(pairs, relation_count)
-        self.pairs = Pattern(pair_sources, pair_relations, (num_entities, relation_count), device)
+        pairs, pair_of_edge = np.unique(sources * num_edge_types + relations, return_inverse=True)
+        pair_sources, pair_relations = np.divmod(pairs, num_edge_types)
+        self.pairs = Pattern(pair_sources, pair_relations, (num_entities, num_edge_types), device)
         self.sources = Selection(pair_sources, num_entities, device)
-        self.relations = Selection(pair_relations, relation_count, device)
+        self.relations = Selection(pair_relations, num_edge_types, device)
         shape = (self.num_targets * DIRECTIONS, len(pairs))
         self.inbox = Pattern(self._slots, pair_of_edge, shape, device)
 

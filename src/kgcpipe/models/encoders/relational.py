@@ -5,7 +5,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from kgcpipe.models.dense import product
-from kgcpipe.models.encoders.base import Layer
+from kgcpipe.models.encoders.base import EncoderLayer
 from kgcpipe.models.encoders.composition import COMPOSITIONS
 from kgcpipe.models.encoders.message_graph import DIRECTIONS, MessageGraph
 from kgcpipe.models.layers import xavier
@@ -54,7 +54,7 @@ class Head(nn.Module):
         return F.leaky_relu(logits, LEAKY_SLOPE).index_select(0, graph.inbox.columns)
 
 
-class RelationalLayer(Layer):
+class RelationalLayer(EncoderLayer):
     def __init__(self, settings: EncoderSettings, num_relations: int, width: int, out: int):
         super().__init__(settings, num_relations, width, out)
         self.heads = nn.ModuleList(
