@@ -16,7 +16,7 @@ from kgcpipe.models import dense, fixed_matrix
 from kgcpipe.models import sparse as sparse_ops
 from kgcpipe.models.motif_means import Links, MotifMean
 from kgcpipe.models.scorer import NeuralScorer
-from kgcpipe.planning.variants import merge
+from kgcpipe.settings.base import merge
 from kgcpipe.settings.neural import NeuralSettings
 from kgcpipe.training.objective import NeuralObjective
 from tests.literal.loss import answers_by_query, dense_labels, literal_loss, main_loss

@@ -7,10 +7,9 @@ import torch
 from kgcpipe.datasets.dataset import load_dataset
 from kgcpipe.ranking.metrics import mrr
 from kgcpipe.ranking.ranks import rank_split
-from kgcpipe.runs.scorers import load_scorer
 from kgcpipe.training.regimen import Batches, Objective, Regimen
 from kgcpipe.training.step import Stepper
-from tests.toys import job_of, train
+from tests.toys import job_of, scorer_of, train
 from tests.training.parts import stepper_of
 
 SMALL = {"dim": 8, "encoder": {"width": 8, "dropout": 0}, "decoder": {"filters": 2}}
@@ -47,5 +46,5 @@ def test_the_result_is_the_average_with_its_own_statistics(toy_folder, device):
 def test_the_stored_model_is_the_one_that_was_validated(toy_folder, tmp_path):
     settings = {"averaging": 2, "epochs": 8, "batch_size": 16, "schedule": "constant"}
     run = train(toy_folder, tmp_path, job_of("compgcn", **SMALL, train=settings))
-    stored = mrr(rank_split(load_scorer(run), load_dataset(run), "valid"))
+    stored = mrr(rank_split(scorer_of(run), load_dataset(run), "valid"))
     assert stored == pytest.approx(pd.read_csv(run / "history.csv")["valid_mrr"].max(), abs=1e-4)

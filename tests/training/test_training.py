@@ -13,15 +13,14 @@ from kgcpipe.errors import KgcError
 from kgcpipe.graph.expand import expand
 from kgcpipe.models.network import TrainingGraph
 from kgcpipe.pipeline.evaluate import evaluate_run
-from kgcpipe.planning.variants import merge
 from kgcpipe.ranking.metrics import mrr
 from kgcpipe.ranking.ranks import rank_split
 from kgcpipe.runs.folder import read_record
-from kgcpipe.runs.scorers import load_scorer
+from kgcpipe.settings.base import merge
 from kgcpipe.settings.neural import TrainSettings
 from kgcpipe.training.batches import GraphExamples
 from kgcpipe.training.step import Stepper
-from tests.toys import dataset_of, job_of, prepare, random_dataset, train
+from tests.toys import dataset_of, job_of, prepare, random_dataset, scorer_of, train
 
 NEURAL = ["complex", "compgcn", "clgat", "se-kgc-attention", "se-kgc-replace", "se-kgc-concat"]
 BASELINES = ["transe", "rotate", "distmult", "conve", "interacte", "lte-conve", "rgcn", "sacn"]
@@ -46,7 +45,7 @@ def test_other_test_triples_give_the_same_model(toy_folder, tmp_path, model):
 
 @pytest.mark.parametrize("model", [*NEURAL, *BASELINES])
 def test_a_query_scores_the_same_alone(toy_folder, tmp_path, device, model):
-    scorer = load_scorer(train(toy_folder, tmp_path, small(model, epochs=6), device=device.type))
+    scorer = scorer_of(train(toy_folder, tmp_path, small(model, epochs=6), device=device.type))
     entities, relations = np.arange(6), np.arange(6)
     together = scorer.scores(entities, relations)
     assert scorer.scores(entities[2:3], relations[2:3])[0] == pytest.approx(together[2], abs=1e-4)
@@ -63,7 +62,7 @@ def test_asymmetric_relations_are_memorised_in_both_directions(tmp_path, device,
     no_dropout = {"encoder": {"dropout": 0, "width": None}, "decoder": {"hidden_dropout": 0}}
     job = job_of(model, dim=32, train=settings, **no_dropout)
     run = train(data, tmp_path / "run", job, device=device.type)
-    assert set(rank_split(load_scorer(run), load_dataset(run), "test")) == {1}
+    assert set(rank_split(scorer_of(run), load_dataset(run), "test")) == {1}
 
 
 def test_a_remainder_of_one_example_is_trained_on(toy_folder, tmp_path):
@@ -84,7 +83,7 @@ def test_early_stopping_keeps_the_best_epoch(toy_folder, tmp_path):
     history = pd.read_csv(run / "history.csv")
     best = history.loc[history["valid_mrr"].idxmax()]
     assert len(history) == best["epoch"] + 3 == read_record(run)["best_epoch"] + 3
-    stored = mrr(rank_split(load_scorer(run), load_dataset(run), "valid"))
+    stored = mrr(rank_split(scorer_of(run), load_dataset(run), "valid"))
     assert stored == pytest.approx(best["valid_mrr"])
 
 
