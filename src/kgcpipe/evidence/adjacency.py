@@ -1,4 +1,4 @@
-"""The training graph in the form that compiled loops walk."""
+"""A graph in the form that compiled loops walk."""
 
 from typing import NamedTuple
 
@@ -20,7 +20,6 @@ class Adjacency(NamedTuple):
     target: NDArray[np.int32]  # [edges]
     back_run: NDArray[np.int32]  # [edges]: the run that holds the edge's inverse
     num_directions: int
-    num_relations: int  # the old name of num_directions, until reranking/ has moved off it
 
     @property
     def num_entities(self) -> int:
@@ -41,7 +40,6 @@ def build_adjacency(triples: Ids, num_entities: int, num_relations: int) -> Adja
         target=edges[order, 2].astype(np.int32),
         back_run=np.roll(runs, len(triples))[order].astype(np.int32),
         num_directions=2 * num_relations,
-        num_relations=2 * num_relations,
     )
 
 

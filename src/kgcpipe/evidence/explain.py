@@ -7,14 +7,13 @@ import numpy as np
 
 from kgcpipe.datasets.graph import Attributes, Graph, Ids
 from kgcpipe.evidence.connections import Connections
-from kgcpipe.evidence.legacy import QUICK_BUDGET, explain_links
 from kgcpipe.evidence.long_paths import LongPaths
 from kgcpipe.evidence.patterns import LEAST_LIFT, PatternStatistics
 from kgcpipe.evidence.similar import HUB, SimilarEntities
 from kgcpipe.evidence.wording import Chain, Fact, Reason, Wording
 from kgcpipe.kinds.kind import Embeddings
 
-__all__ = ["QUICK_BUDGET", "Explainer", "Reason", "explain_links"]
+__all__ = ["Explainer", "Reason"]
 
 MOST_REASONS = 3
 STEP_DISCOUNT = 0.4  # long patterns are many, so some always edge out one that is easier to check
