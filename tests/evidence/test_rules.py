@@ -85,6 +85,21 @@ def test_the_replay_equals_walking_the_graph_without_each_edge_in_turn():
     assert np.allclose([confidence for _, confidence in found.values()], expected, rtol=1e-4)
 
 
+def test_a_target_has_the_same_rules_from_fewer_entities(caplog):
+    # Relation r joins the r-th and the next group of five entities.
+    triples = random_triples(0, entities=5, relations=5, count=70)
+    triples += (5 * triples[:, 1:2] + [0, 0, 5]) * [1, 0, 1]
+    graph, budget, found = build_adjacency(triples, 30, 5), PathSettings(max_length=5), []
+    for target in (None, np.arange(5) == 0):
+        with caplog.at_level("INFO"):
+            rules = mine_rules(graph, budget, target=target)
+        add_replay(graph, rules, 10**9)
+        found.append(listed(rules, 5, slice(5)))
+    assert len(found[1]) > 10
+    assert found[1] == {key: rule for key, rule in found[0].items() if key[0] in (0, 5)}
+    assert "from 9 entities" in caplog.messages[-1]
+
+
 def test_an_edge_never_supports_itself():
     matching = np.array([[2 * pair, 0, 2 * pair + 1] for pair in range(20)])
     assert not mine_rules(build_adjacency(matching, 40, 1), PathSettings()).support.any()

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import load_file
 
-from kgcpipe.datasets.dataset import load_dataset
+from kgcpipe.datasets.dataset import Dataset, load_dataset
 from kgcpipe.datasets.graph import Ids
 from kgcpipe.errors import KgcError
 from kgcpipe.evidence.adjacency import Adjacency, build_adjacency
@@ -61,9 +61,14 @@ def mine_rules(
     budget: PathSettings,
     threads: int | None = None,
     sized_on: Adjacency | None = None,
+    target: NDArray[np.bool_] | None = None,
 ) -> Rules:
+    """The rules of the relations in the mask `target`, or of all."""
+    wanted = np.ones(graph.num_directions, bool) if target is None else np.tile(target, 2)
     limits, mean_paths = choose_limits(sized_on or graph, budget)
     sources = np.random.default_rng(0).permutation(graph.num_entities)
+    if not wanted.all():
+        sources = sources[_can_start_a_rule(graph, wanted)[sources]]
     sources = np.sort(sources[: int(budget.total / (mean_paths + 1)) + 1])
     expected = mean_paths * len(sources)
     logger.info(
@@ -73,7 +78,19 @@ def mine_rules(
     shares = np.array_split(sources, usable_cores(threads))
     with ThreadPoolExecutor(len(shares)) as pool:
         tallies = list(pool.map(lambda share: tally_paths(graph, share, limits, expected), shares))
-    return _build_trie(merge_tallies(tallies), graph.num_directions + 1, limits)
+    tally, base = merge_tallies(tallies), graph.num_directions + 1
+    return _build_trie(tally[np.append(True, wanted)[tally[:, KEY] % base]], base, limits)
+
+
+def _can_start_a_rule(graph: Adjacency, wanted: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """A mask of the entities that share a direction with one that has a wanted direction.
+
+    No other entity has the first step of a wanted rule, so leaving them out changes no count.
+    """
+    entities = np.arange(graph.num_entities)
+    owners = entities.repeat(np.diff(graph.first_run))
+    first_steps = graph.relation[np.isin(owners, owners[wanted[graph.relation]])]
+    return np.isin(entities, owners[np.isin(graph.relation, first_steps)])
 
 
 def add_replay(graph: Adjacency, rules: Rules, budget: int, threads: int | None = None) -> None:
@@ -129,8 +146,7 @@ def _build_trie(tally: Ids, base: int, limits: Limits) -> Rules:
     return rules
 
 
-def _train_graph(dataset_folder: Path) -> Adjacency:
-    dataset = load_dataset(dataset_folder)
+def _train_graph(dataset: Dataset) -> Adjacency:
     return build_adjacency(dataset.train, dataset.num_entities, dataset.num_relations)
 
 
@@ -143,8 +159,9 @@ def write_rules(
     replays: bool = False,
 ) -> None:
     """The path statistics stage. A hold-out is `sized_on` the dataset that it came from."""
-    started, graph = time.monotonic(), _train_graph(dataset_folder)
-    rules = mine_rules(graph, budget, threads, _train_graph(sized_on) if sized_on else None)
+    started, dataset = time.monotonic(), load_dataset(dataset_folder)
+    graph, whole = _train_graph(dataset), _train_graph(load_dataset(sized_on)) if sized_on else None
+    rules = mine_rules(graph, budget, threads, whole, dataset.attributes.target)
     if replays:
         add_replay(graph, rules, budget.total, threads)
     write_tensors(path, rules._asdict(), {"seconds": str(time.monotonic() - started)})
