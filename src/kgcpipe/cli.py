@@ -11,6 +11,7 @@ from typer import Argument, Option
 from kgcpipe import __version__
 from kgcpipe.errors import KgcError
 from kgcpipe.workflow import PROFILES, SNAKEFILE
+lazy from kgcpipe.jobs.starter import write_config
 
 app = typer.Typer(
     add_completion=False,
@@ -55,27 +56,43 @@ def init(
         tuple[str, str, str] | None,
         Option(metavar="HEAD RELATION TAIL", help="Names in the header, or numbers from 1."),
     ] = None,
-    labels: Annotated[str | None, Option(metavar="FILE", help="Display names.")] = None,
+    column: Annotated[
+        list[str] | None,
+        Option(
+            metavar="ROLE=COLUMN",
+            help="One column, for head, relation, tail, head_type, tail_type, negated, truth, "
+            "split or source. The column false means none. Repeatable.",
+        ),
+    ] = None,
+    relation: Annotated[str | None, Option(help="The relation of a list of pairs.")] = None,
+    target: Annotated[
+        list[str] | None, Option(help="A relation to measure and predict. Repeatable.")
+    ] = None,
+    split_by: Annotated[
+        str | None, Option(metavar="COLUMN", help="Hold out the latest facts by these dates.")
+    ] = None,
     encoding: Annotated[str | None, Option(help="Such as windows-1252 [default: utf-8].")] = None,
     delimiter: Annotated[str | None, Option(help="One character, or tab.")] = None,
     header: Annotated[bool | None, Option(help="Whether the first row is a header.")] = None,
-    quotes: Annotated[bool | None, Option(help='Whether " quotes a cell [default: yes].')] = None,
+    quotes: Annotated[bool | None, Option(help='Whether " quotes a cell.')] = None,
+    comments: Annotated[
+        bool | None, Option(help="Whether rows that start with # are left out.")
+    ] = None,
+    labels: Annotated[
+        str | None, Option(metavar="FILE", help="A nodes file, with labels and types.")
+    ] = None,
+    labels_column: Annotated[
+        list[str] | None,
+        Option(metavar="ROLE=COLUMN", help="For name, label, type, aliases or description."),
+    ] = None,
+    labels_encoding: Annotated[str | None, Option(help="As --encoding, for the nodes.")] = None,
+    labels_delimiter: Annotated[str | None, Option(help="As --delimiter, for the nodes.")] = None,
+    labels_header: Annotated[bool | None, Option(help="As --header, for the nodes.")] = None,
+    labels_quotes: Annotated[bool | None, Option(help="As --quotes, for the nodes.")] = None,
     force: Annotated[bool, Option("--force", help="Replace an existing config.yaml.")] = False,
 ) -> None:
     """Show how a graph is read, and write config.yaml for it."""
-    from kgcpipe.jobs.starter import write_config
-
-    places = [int(column) if column.isdecimal() else column for column in columns or ()]
-    reading = {
-        "columns": dict(zip(("head", "relation", "tail"), places, strict=False)) or None,
-        "labels": labels,
-        "encoding": encoding,
-        "delimiter": delimiter,
-        "header": header,
-        "quotes": quotes,
-    }
-    given = {key: value for key, value in reading.items() if value is not None}
-    print(write_config(path, name, given, replace=force))
+    print(write_config(**locals()))
 
 
 @app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})

@@ -25,3 +25,15 @@ def read():
         return [(entities[h], relations[r], entities[t]) for h, r, t in graph.parts[0]]
 
     return read
+
+
+@pytest.fixture
+def reading(write):
+    """The reading of a path, or of text saved as edges.csv. `nodes` is saved as its labels."""
+
+    def reading(edges, nodes=None, **settings):
+        labels = {"labels": write(nodes, "nodes.txt")} if nodes else {}
+        path = write(edges) if isinstance(edges, str) else edges
+        return read_graph(DatasetSettings(path=path, **labels, **settings))
+
+    return reading

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 from pydantic import ValidationError
 
-from kgcpipe.datasets.build import build_dataset, preview
+from kgcpipe.datasets.build import build_dataset
 from kgcpipe.datasets.dataset import load_dataset
 from kgcpipe.datasets.redundancy import redundancy
 from kgcpipe.datasets.sources import input_files
@@ -134,21 +134,6 @@ def test_redundancy_agrees_with_sets(seed):
     assert found["test_answered_by_reverse"] == pytest.approx(np.mean(reverse))
     assert found["test_answered_by_either"] == pytest.approx(np.logical_or(same, reverse).mean())
     assert found["test_answered_by_either"] > 0
-
-
-def test_preview_shows_counts_and_triples_even_of_a_graph_too_small_to_split(write):
-    shown = preview(
-        DatasetSettings(
-            path=write("".join(["s,p,o,weight\n", *(f"{h},r,{t},1\n" for h, t in PAIRS)]))
-        )
-    )
-    assert "66 triples, 12 entities, 1 relation" in shown
-    assert "Columns that are not read: weight." in shown
-    assert "e1 --[r]--> e0" in shown
-    assert "Train 53, valid 6, test 7." in shown
-    small = preview(DatasetSettings(path=write("a,r,b\nb,r,c\n")))
-    assert "b --[r]--> c" in small
-    assert "Cannot split 2 triples" in small
 
 
 @pytest.mark.parametrize(

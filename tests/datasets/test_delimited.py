@@ -1,12 +1,14 @@
+import bz2
 import csv
 import gzip
-import io
 import random
 
+import pyarrow as pa
 import pytest
 
 from kgcpipe.datasets import delimited, limits, reading
 from kgcpipe.errors import KgcError
+from tests.datasets.forms import HEADER, text
 
 TRIPLES = [
     ("Renée", "plays for", "Lyon, Rhône"),
@@ -17,15 +19,6 @@ TRIPLES = [
     ("#tag", "coaches", 'the "Wall"'),
     ("=1+1", "plays for", "東京"),
 ]
-HEADER = ("head", "relation", "tail")
-
-
-def text(rows, delimiter=",", end="\n", **options):
-    file = io.StringIO()
-    csv.writer(file, delimiter=delimiter, lineterminator=end, **options).writerows(rows)
-    return file.getvalue()
-
-
 BODY = text(TRIPLES)
 CSV = text([HEADER, *TRIPLES])
 SAME = {
@@ -71,8 +64,25 @@ def test_saved_forms_give_the_same_triples(form, write, read):
     assert read(write(SAME[form])) == sorted(TRIPLES)
 
 
-def test_gzip_under_any_extension(write, read):
-    assert read(write(gzip.compress(SAME["tabs"].encode()), "net.SIF.GZ")) == sorted(TRIPLES)
+@pytest.mark.parametrize(
+    ("ending", "pack"),
+    [("GZ", gzip.compress), ("bz2", bz2.compress), ("zst", lambda b: pa.compress(b, "zstd", True))],
+)
+def test_packed_files_under_any_extension(ending, pack, write, read):
+    content = SAME["tabs"].encode()
+    packed = pack(content[:20]) + pack(content[20:])
+    assert read(write(packed, f"net.SIF.{ending}")) == sorted(TRIPLES)
+    with pytest.raises(KgcError, match="Cannot read"):
+        read(write(packed[:-9], f"net.{ending}"))
+
+
+def test_a_long_cell_in_an_unused_column(write, read, monkeypatch):
+    path, limit = write(f"s,p,o,note\na,r,b,{'x' * 3_000_000}\n"), csv.field_size_limit()
+    assert read(path) == [("a", "r", "b")]
+    assert csv.field_size_limit() == limit
+    monkeypatch.setattr(limits, "MAX_LINE_LENGTH", 1000)
+    with pytest.raises(KgcError, match="limit of 1,000 bytes in a line"):
+        read(path)
 
 
 REFUSED = {

@@ -10,9 +10,9 @@ from pathlib import Path
 
 import pytest
 
-from kgcpipe.datasets.build import preview
 from kgcpipe.datasets.catalogue import BUILTIN, FILES, Builtin
 from kgcpipe.datasets.download import download
+from kgcpipe.datasets.reading import read_graph
 from kgcpipe.errors import KgcError
 from kgcpipe.settings.datasets import DatasetSettings
 
@@ -31,6 +31,8 @@ class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         self.server.asked.append(self.path)
         content = self.server.files.get(self.path[1:])
+        if len(self.server.asked) <= self.server.busy:
+            return self.send_error(503)
         self.send_response(200 if content else 404)
         self.send_header("Content-Length", str(len(content or b"")))
         self.end_headers()
@@ -45,9 +47,10 @@ def server(tmp_path, monkeypatch):
     """A loopback server; `publish` makes its files the built-in dataset `toy`."""
     monkeypatch.setenv("KGCPIPE_CACHE", str(tmp_path / "cache"))
     monkeypatch.setenv("no_proxy", "127.0.0.1")
+    monkeypatch.setattr("time.sleep", lambda seconds: None)
     with HTTPServer(("127.0.0.1", 0), Handler) as server:
         server.url = f"http://127.0.0.1:{server.server_port}"
-        server.asked, server.cut = [], None
+        server.asked, server.cut, server.busy = [], None, 0
 
         def publish(files):
             server.files = files
@@ -77,6 +80,28 @@ def test_a_download_is_cached_and_a_damaged_cache_is_replaced(server, tmp_path):
     (tmp_path / "cache/toy.tar.gz").write_bytes(b"damaged")
     assert_downloads(tmp_path / "c")
     assert len(server.asked) == 2
+
+
+def test_a_download_is_tried_again(server, tmp_path):
+    server.busy = 3
+    assert_downloads(tmp_path / "out")
+    assert len(server.asked) == 4
+
+
+def test_a_tls_failure_is_called_one(server, tmp_path, monkeypatch):
+    def answer_in_plain_text(handler):
+        handler.request.recv(1 << 16)
+        handler.wfile.write(b"HTTP/1.0 400 This is no TLS\r\n\r\n")
+
+    monkeypatch.setattr(Handler, "handle", answer_in_plain_text)
+    with pytest.raises(KgcError, match=r"secure connection \(TLS\) failed.*REQUESTS_CA_BUNDLE"):
+        download("toy", tmp_path / "out", server.url.replace("http", "https"))
+
+
+def test_a_cache_that_cannot_be_made_is_named(server, tmp_path, write):
+    write("a file", "cache")
+    with pytest.raises(KgcError, match=r"Cannot write .*KGCPIPE_CACHE"):
+        download("toy", tmp_path / "out")
 
 
 def test_three_text_files_from_a_mirror_url(server, tmp_path):
@@ -162,13 +187,13 @@ def test_a_full_disk_at_the_last_file_leaves_none(server, tmp_path, monkeypatch)
 @pytest.mark.parametrize(
     ("name", "counts", "splits"),
     [
-        ("kinship", "104 entities, 25 relations", "Train 8,544, valid 1,068, test 1,074"),
-        ("nations", "14 entities, 55 relations", "Train 1,592, valid 199, test 201"),
+        ("kinship", (104, 25), [8544, 1068, 1074]),
+        ("nations", (14, 55), [1592, 199, 201]),
     ],
 )
 def test_shipped_datasets_need_no_download(name, counts, splits, server, tmp_path):
     download(name, tmp_path, server.url)
-    shown = preview(DatasetSettings(path=tmp_path))
-    assert counts in shown
-    assert splits in shown
+    reading = read_graph(DatasetSettings(path=tmp_path))
+    assert (reading.summary["entities"], reading.summary["relations"]) == counts
+    assert [len(part) for part in reading.parts] == splits
     assert server.asked == []

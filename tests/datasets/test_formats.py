@@ -122,6 +122,8 @@ def test_labels_of_other_entities_are_refused(write):
     [
         ("a,r,?\n,r,b\n", {1: ["a", "r", ""], 2: ["", "r", "b"]}),
         (",r,b\n,s,b\n", {1: ["", "r", "b"], 2: ["", "s", "b"]}),
+        ("head,relation,object\na,r,b\n", {2: ["a", "r", "b"]}),
+        ("head,relation,note\na,r,b\n", {2: ["a", "r", ""]}),
         ("a\tr\n", {1: ["a", "r", ""]}),
         ("tail;relation\n\nb;r\n", {3: ["", "r", "b"]}),
         ("head,relation,tail\na,r\na,r,b\n", {2: ["a", "r", ""], 3: ["a", "r", "b"]}),
@@ -129,6 +131,19 @@ def test_labels_of_other_entities_are_refused(write):
 )
 def test_queries(content, expected, write):
     assert read_queries(write(content)).T.to_dict("list") == expected
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("head,tail\na,b\n", "needs a column `relation`"),
+        ("head,relation,disease\na,r,b\n", "'disease' would not be read"),
+        ("a,r,b,c\n", "needs head, relation and tail"),
+    ],
+)
+def test_queries_that_would_be_misread_are_refused(content, message, write):
+    with pytest.raises(KgcError, match=message):
+        read_queries(write(content))
 
 
 @pytest.mark.parametrize(

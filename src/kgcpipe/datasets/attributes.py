@@ -3,11 +3,14 @@
 import numpy as np
 import pandas as pd
 
-from kgcpipe.datasets.graph import COLUMNS, Ids
+from kgcpipe.datasets.dates import order_dates
+from kgcpipe.datasets.facts import unpacked
+from kgcpipe.datasets.graph import COLUMNS, Ids, Vocabulary
 from kgcpipe.datasets.identities import encode
-from kgcpipe.datasets.meaning import date_rows
+from kgcpipe.datasets.meaning import undirected_rows
 from kgcpipe.datasets.names import listed
 from kgcpipe.datasets.sheet import Sheet
+from kgcpipe.settings.measuring import RelationLogic
 
 # For `label`, `types`, `aliases` and `description`: texts by entity name, best first.
 type EntityTexts = dict[str, pd.Series]
@@ -40,6 +43,8 @@ def entity_table(
                 rivals += [[names[index], *found] for index, found in several.items()]
         if texts.empty:
             continue
+        if column == "types":  # `Drug` is `drug`
+            texts = texts.groupby(texts.str.casefold().array).transform("first")
         if column in LISTS:
             lists = _lists(texts)
             table[column] = [lists.get(index, []) for index in range(len(names))]
@@ -64,8 +69,20 @@ def _lists(texts: pd.Series) -> dict[int, list[str]]:
     return {index: list(found) for index, found in lists.items()}
 
 
+def relation_table(sheets: list[Sheet], relations: pd.Index) -> pd.DataFrame:
+    """A relation whose every row is undirected is stated to be symmetric."""
+    table = pd.DataFrame(index=range(len(relations)))
+    if all("direction" in sheet.cells for sheet in sheets):
+        directed = [s.cells["relation"][~undirected_rows(s)].astype(str) for s in sheets]
+        symmetric = pd.Series(
+            RelationLogic(symmetric=True).model_dump_json(exclude_none=True), table.index
+        )
+        table["logic"] = symmetric.mask(relations.isin(pd.concat(directed)))
+    return table
+
+
 def fact_table(
-    sheets: list[Sheet], keys: Ids, denied: np.ndarray, shape: tuple[int, int, int]
+    sheets: list[Sheet], keys: Ids, denied: np.ndarray, vocabulary: Vocabulary, by: str | None
 ) -> pd.DataFrame:
     """A row for each triple that is denied or has a source or a date. `keys` has each row's packed
     triple, or -1. A repeated triple has its earliest date and all of its sources."""
@@ -81,9 +98,13 @@ def fact_table(
         joined = {key: "|".join(found) for key, found in _lists(sources[several]).items()}
         sources = pd.concat([sources[~several], pd.Series(joined, dtype=str, name="source")])
         facts = facts.join(sources, how="outer")
-    if all("date" in sheet.cells for sheet in sheets):
-        dates = pd.concat([pd.Series(date_rows(sheet), name="date") for sheet in sheets])
-        facts = facts.join(dates[wanted].groupby(keys[wanted]).min().dropna(), how="outer")
-    facts = facts.fillna({"source": ""}).assign(denied=facts["denied"].notna())
-    triples = np.unravel_index(facts.index.to_numpy(np.int64), shape)
-    return pd.DataFrame(dict(zip(COLUMNS, triples, strict=True))).join(facts.reset_index(drop=True))
+    if by:
+        names, (ids,) = encode(sheets, "date")
+        ranks, spellings = order_dates(pd.Series(names), by)
+        dated = wanted & (ranks[ids] >= 0)
+        earliest = pd.Series(ranks[ids][dated]).groupby(keys[dated]).min()
+        dates = pd.Series(pd.Index(spellings, dtype=str)[earliest], earliest.index, name="date")
+        facts = facts.join(dates, how="outer")
+    facts = facts.fillna({"source": "", "date": ""}).assign(denied=facts["denied"].notna())
+    triples = unpacked(facts.index.to_numpy(np.int64), vocabulary)
+    return pd.DataFrame(triples, columns=COLUMNS).join(facts.reset_index(drop=True))

@@ -54,19 +54,6 @@ def make_dataset(reading: Reading, settings: DatasetSettings) -> tuple[Dataset, 
     return dataset, summarise(reading, dataset, drawn)
 
 
-def preview(settings: DatasetSettings) -> str:
-    """The counts and the first triples as they were read, for a person to check."""
-    graph = read_graph(settings)
-    summary = make_dataset(graph, settings)[1]
-    split = "Train {train:,}, valid {valid:,}, test {test:,}.".format(**summary)
-    counts = (
-        f"{sum(map(len, graph.parts)):,} triples, {summary['entities']:,} entities, "
-        f"{summary['relations']:,} relation{'s' * (summary['relations'] > 1)}. The first, as read:"
-    )
-    rows = [f"  {h} --[{r}]--> {t}" for h, r, t in graph.first_rows.itertuples(index=False)]
-    return "\n".join([counts, *rows, split, *summary["notes"]])
-
-
 def _split(
     reading: Reading, target: Mask, settings: SplitSettings
 ) -> tuple[list[Ids], dict[str, Any]]:

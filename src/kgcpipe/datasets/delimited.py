@@ -52,7 +52,8 @@ def read_delimited(file: FileSettings, form: FileForm) -> Sheet:
             raise ReadingDoubt(
                 f"{path} is not {file.encoding} text. Save it as UTF-8, or name its encoding: "
                 "Excel's would be ",
-                *({"encoding": "utf-16" if wide else "windows-1252"}, "."),
+                {"encoding": "utf-16" if wide else "windows-1252"},
+                ".",
             ) from error
     titles = sum(not is_blank(cells) for _, cells in top[: shape.start]) - bool(shape.header)
     sheet.skipped_lines += titles
@@ -75,7 +76,8 @@ def _rows(lines: Iterable[str], delimiter: str, quotes: bool, path: Path) -> Ite
         raise ReadingDoubt(
             f"{path}, line {line}: a quote is not closed in the right place ({error}). Mend the "
             "quotes, or, if they are part of the names, set ",
-            *({"quotes": False}, "."),
+            {"quotes": False},
+            ".",
         ) from error
 
 

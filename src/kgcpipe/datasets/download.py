@@ -1,24 +1,28 @@
 """The files of a built-in dataset, from the package, a mirror, the cache or the web."""
 
-import hashlib
+__lazy_modules__ = ["pooch", "requests"]
+
 import os
 import tarfile
 from contextlib import ExitStack
 from pathlib import Path, PurePosixPath
 
+import pooch
+import requests
 from platformdirs import user_cache_path
 
 from kgcpipe.datasets.catalogue import BUILTIN, FILES, Builtin
-from kgcpipe.errors import KgcError, nearest
-from kgcpipe.files import atomic_path
+from kgcpipe.errors import KgcError, unknown
+from kgcpipe.files import atomic_path, checksum
 
+RETRIES = 3  # after 1, 2 and 3 seconds
 SHIPPED = Path(__file__).with_name("shipped")
 
 
 def download(name: str, folder: Path, mirror: str | Path | None = None) -> None:
     """Put train.txt, valid.txt and test.txt in `folder`: all three, or none."""
     if name not in BUILTIN:
-        raise KgcError(f"No built-in dataset is named {name!r}; try {nearest(name, BUILTIN)[0]!r}.")
+        raise unknown("built-in dataset", name, BUILTIN)
     builtin = BUILTIN[name]
     paths = [_fetch(builtin, file, str(mirror or builtin.url)) for file in builtin.checksums]
     if len(paths) == 1:
@@ -36,28 +40,35 @@ def cache_folder() -> Path:
 
 def _fetch(builtin: Builtin, file: str, source: str) -> Path:
     """A local copy of `file` whose checksum is right."""
-    checksum = builtin.checksums[file]
+    expected = builtin.checksums[file]
     cached = cache_folder() / file
-    if _has_checksum(cached, checksum):
+    if _has_checksum(cached, expected):
         return cached
     by_hand = f"Get {builtin.url}/{file} and save it as"
     if not source.startswith(("http://", "https://")):
         local = Path(source.removeprefix("file://")).expanduser() / file
-        if not _has_checksum(local, checksum):
+        if not _has_checksum(local, expected):
             fault = "has the wrong checksum" if local.is_file() else "is not in the mirror"
             raise KgcError(f"{file} {fault}. {by_hand} {local}")
         return local
 
-    import pooch
-    import requests
-
     url = f"{source.rstrip('/')}/{file}"
+    store = pooch.Pooch(cache_folder(), "", {file: expected}, {file: url}, RETRIES)
     try:
-        pooch.retrieve(url, f"sha256:{checksum}", cached.name, cached.parent)
+        store.fetch(file)
     except requests.HTTPError as error:
         fault = f"the server answered {str(error).partition(' for url')[0]}"
+    except requests.exceptions.SSLError as error:
+        fault = (
+            f"the secure connection (TLS) failed: {error}. If a proxy or the mirror has a "
+            "certificate of its own, give its file in REQUESTS_CA_BUNDLE"
+        )
+    except requests.exceptions.ProxyError:
+        fault = "the proxy cannot be reached, or refused"
     except requests.exceptions.ChunkedEncodingError:
         fault = "the download was cut off"
+    except requests.Timeout:
+        fault = "the server did not answer in time"
     except requests.RequestException:
         fault = "there is no connection"
     except OSError as error:  # after the errors of requests, which are OSErrors too
@@ -69,14 +80,11 @@ def _fetch(builtin: Builtin, file: str, source: str) -> Path:
         fault = "what arrived has the wrong checksum"
     else:
         return cached
-    raise KgcError(f"Cannot download {url}: {fault}. {by_hand} {cached}")
+    raise KgcError(f"Cannot download {url} in {1 + RETRIES} tries: {fault}. {by_hand} {cached}")
 
 
-def _has_checksum(path: Path, checksum: str) -> bool:
-    try:
-        return path.is_file() and hashlib.sha256(path.read_bytes()).hexdigest() == checksum
-    except OSError as error:
-        raise KgcError(f"Cannot read {path}: {error.strerror}") from error
+def _has_checksum(path: Path, expected: str) -> bool:
+    return path.is_file() and checksum(path) == expected
 
 
 def _unpack(path: Path) -> list[bytes]:

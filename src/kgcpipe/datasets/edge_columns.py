@@ -37,7 +37,7 @@ RELATIONS = _words(
     ":type predicate relation predicateid relationid metaedge relationship relationtype edgetype "
     "interaction rel type edge label r p"
 )
-VAGUE = ("interaction", "type", "edge", "label", "p")  # may hold weights, truth or "Directed"
+VAGUE = ("interaction", "type", "edge", "label")  # may hold weights, truth or "Directed"
 TRIPLE_LAYOUTS: list[Layout] = [
     {"head": head, "relation": relation, "tail": tail}
     for head, tail in ENDS
@@ -101,12 +101,15 @@ def _complete(
 def _relation(header: Sequence[str], sample: Sample, found: Positions) -> Positions:
     """Vague names count only over what looks like relations. Where several do, the later ones are
     there as rivals."""
-    if "relation" not in found or header_key(header[found["relation"]]) not in VAGUE:
+    if "relation" not in found:
+        return found
+    key = header_key(header[found["relation"]])
+    if key not in VAGUE and not (len(key) == 1 and _has_fractions(sample[found["relation"]])):
         return found
     found = {role: place for role, place in found.items() if role != "relation"}
     keys = free_keys(header, found)
     gephi = "type" in keys and _share(sample[keys["type"]], DIRECTIONS) == 1
-    places = [keys[key] for key in [*VAGUE, "r", *["kind"] * gephi] if key in keys]
+    places = [keys[key] for key in [*VAGUE, "r", "p", *["kind"] * gephi] if key in keys]
     places = [place for place in places if holds_relations(sample[place]) or not sample[place]]
     if places and header_key(header[places[0]]) == "interaction":
         places = places[:1]
@@ -114,9 +117,12 @@ def _relation(header: Sequence[str], sample: Sample, found: Positions) -> Positi
 
 
 def holds_relations(cells: Sequence[str]) -> bool:
-    fractions = any(re.fullmatch(NUMBER, cell) and not word(cell).isdecimal() for cell in cells)
     flags = _share(cells, TRUE | FALSE) == 1 or _share(cells, DIRECTIONS) == 1
-    return any(cells) and not fractions and not flags
+    return any(cells) and not _has_fractions(cells) and not flags
+
+
+def _has_fractions(cells: Sequence[str]) -> bool:
+    return any(re.fullmatch(NUMBER, cell) and not word(cell).isdecimal() for cell in cells)
 
 
 def _types(header: Sequence[str], found: Positions) -> Positions:

@@ -9,7 +9,8 @@ from kgcpipe.datasets.formats import read_sheet
 from kgcpipe.datasets.graph import COLUMNS
 from kgcpipe.datasets.guesses import check_first_row
 from kgcpipe.datasets.headers import FileForm, missing_column
-from kgcpipe.datasets.meaning import denied_rows, split_rows
+from kgcpipe.datasets.hints import ReadingDoubt
+from kgcpipe.datasets.meaning import add_reverses, denied_rows, split_rows
 from kgcpipe.datasets.sheet import Sheet
 from kgcpipe.datasets.sources import GraphFiles, stem
 from kgcpipe.datasets.triples import read_triples
@@ -46,6 +47,15 @@ def read_sheets(
         guessed = sheet.unit == "line" and not sheet.header and settings.header is None
         if guessed and part != DENIED and not files.names:
             check_first_row(sheet, [other.cells for other in sheets], settings)
+        if "direction" in sheet.cells:
+            add_reverses(sheet)
+        if "split" in sheet.cells and settings.split.by:
+            raise ReadingDoubt(
+                f"{sheet.path} gives its own split in {sheet.title('split')}. To split by date "
+                "instead, set ",
+                {"columns": {"split": False}},
+                ".",
+            )
         denied = denied_rows(sheet, given) | (part == DENIED)
         own = split_rows(sheet) if "split" in sheet.cells else part
         parts.append(np.where(denied, DENIED, own).astype(np.int8))

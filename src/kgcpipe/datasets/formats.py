@@ -38,16 +38,16 @@ def read_sheet(
             sheet = read_delimited(file, form)
     except OSError as error:
         raise KgcError(f"Cannot read {path}: {error.strerror or error}") from error
-    if sheet.unit != "triple" and file.header is not False and len(form.needs) > 1:
-        _drop_repeated_headers(sheet, form)
-    names = [role for role in sheet.cells if role in form.core or role.isdecimal()]
-    sheet.drop(sheet.cells.index[(sheet.cells[names] == "").all(axis=1)])
+    if sheet.unit != "triple":
+        roles = [role for role in sheet.cells if role in form.core or role.isdecimal()]
+        if file.header is not False and len(form.needs) > 1:
+            _drop_repeated_headers(sheet, roles, form)
+        sheet.drop(sheet.cells.index[(sheet.cells[roles] == "").all(axis=1)])
     return sheet
 
 
-def _drop_repeated_headers(sheet: Sheet, form: FileForm) -> None:
+def _drop_repeated_headers(sheet: Sheet, roles: list[str], form: FileForm) -> None:
     """Joining files leaves their headers among the data."""
-    roles = [role for role in sheet.cells if role in form.core or role.isdecimal()]
     own = [sheet.header[sheet.positions[role]].lower() for role in roles if sheet.header]
     wordy = np.ones(len(sheet.cells), dtype=bool)
     for role in roles:

@@ -52,7 +52,10 @@ def find_delimiter(lines: list[str], form: FileForm, path: Path) -> str:
     if len(best) > 1:
         raise ReadingDoubt(
             f"{path} could be separated by {best[0]!r} or by {best[1]!r}. Set ",
-            *({"delimiter": best[0]}, " or ", {"delimiter": best[1]}, "."),
+            {"delimiter": best[0]},
+            " or ",
+            {"delimiter": best[1]},
+            ".",
         )
     return best[0] if best else " "
 

@@ -1,7 +1,6 @@
 """What an edge file says of each row beside its triple: whether it holds, its split, its date."""
 
 import re
-from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
@@ -11,7 +10,6 @@ from kgcpipe.datasets.headers import header_key
 from kgcpipe.datasets.hints import ReadingDoubt
 from kgcpipe.datasets.sheet import Sheet, naming
 from kgcpipe.datasets.sources import SPLIT_STEMS
-from kgcpipe.errors import KgcError
 from kgcpipe.settings.datasets import TripleColumns
 
 _YES = {"1", "true", "t", "yes", "y", "wahr", "vrai", "verdadero", "ja", "oui"}
@@ -25,7 +23,6 @@ DIRECTIONS = {"directed", "undirected", "mutual"}
 SPLIT_WORDS = {stem: part for part, stems in enumerate(SPLIT_STEMS) for stem in stems}
 _NOT = r"(?i)(?:^|[|;, ])not(?:$|[|;, ])"  # alone or in a list, as in `NOT|contributes_to`
 _DATED = re.compile(r".*(year|date|timestamp)|(date|year).*|time|since|created(at|on)?|published")
-_DATE_FORMATS = (["ISO8601"], ["%d.%m.%Y"], ["%d/%m/%Y", "%m/%d/%Y"], ["%d %b %Y"], ["%d-%b-%Y"])
 
 
 def word(cell: str) -> str:
@@ -41,7 +38,8 @@ def denied_rows(sheet: Sheet, given: TripleColumns) -> NDArray[np.bool_]:
         kind, _, found = role.partition(" ")
         if kind not in ("negated", "qualifier", "truth", "unsure"):
             continue
-        if found and (given.negated is False or (chosen and kind == "unsure")):
+        off = given.negated is False or (kind == "truth" and given.truth is False)
+        if found and (off or (chosen and kind == "unsure")):
             del sheet.cells[role]
         elif kind == "unsure":
             _refuse_unsure(sheet, role)
@@ -70,8 +68,8 @@ def _denies(sheet: Sheet, role: str, kind: str) -> NDArray[np.bool_]:
         if kind == "negated" and words.isin(TRUE | FALSE).all():
             truth = naming(sheet.header, {"truth": sheet.positions[role]})
             raise ReadingDoubt(f"{start}, if -1 marks the false rows, set ", truth, ".")
-        off = {"columns": {"negated": False} | ({"truth": False} if role == "truth" else {})}
-        raise ReadingDoubt(f"{start}, if every row is a fact, set ", off, ".")
+        off = {"columns": {"truth" if kind == "truth" else "negated": False}}
+        raise ReadingDoubt(f"{start}, if it does not say whether a row is true, set ", off, ".")
     return denies
 
 
@@ -80,9 +78,26 @@ def _refuse_unsure(sheet: Sheet, role: str) -> None:
     if no.any():
         truth = naming(sheet.header, {"truth": sheet.positions[role]})
         raise ReadingDoubt(
-            *(f"{sheet.first(role, no)}. If that marks a false row, set ", truth),
-            *(". If every row is a fact, set ", {"columns": {"negated": False}}, "."),
+            f"{sheet.first(role, no)}. If that marks a false row, set ",
+            truth,
+            ". If every row is a fact, set ",
+            {"columns": {"negated": False}},
+            ".",
         )
+
+
+def undirected_rows(sheet: Sheet) -> NDArray[np.bool_]:
+    return sheet.by_row("direction", ~sheet.names("direction").str.lower().isin(["directed", ""]))
+
+
+def add_reverses(sheet: Sheet) -> None:
+    """Where a relation has directed rows too, an undirected row is two facts."""
+    cells, undirected = sheet.cells, undirected_rows(sheet)
+    rows = cells[undirected & cells["relation"].isin(cells["relation"][~undirected])]
+    if len(rows):
+        swap = {"head": "tail", "tail": "head", "head_type": "tail_type", "tail_type": "head_type"}
+        both = pd.concat([cells.astype(str), rows.astype(str).rename(columns=swap)])
+        sheet.cells = both.fillna("").astype("category")
 
 
 def split_rows(sheet: Sheet) -> NDArray[np.int64]:
@@ -92,47 +107,16 @@ def split_rows(sheet: Sheet) -> NDArray[np.int64]:
         raise ReadingDoubt(
             f"{sheet.first('split', parts < 0)}, not train, valid or test. Mend it, or, to have "
             "the file split afresh, set ",
-            *({"columns": {"split": False}}, "."),
+            {"columns": {"split": False}},
+            ".",
         )
     return sheet.by_row("split", parts)
-
-
-def date_rows(sheet: Sheet) -> np.ndarray:
-    """Years or other numbers as floats, or else dates; NaN or NaT where a row has none."""
-    readings = read_dates(sheet.names("date"))
-    best, wrong = min(readings, key=lambda reading: reading[1].sum())
-    if wrong.any():
-        raise KgcError(
-            f"{sheet.first('date', wrong)}, which is not a year or a date like the others. Write "
-            "dates as in 2024-12-31."
-        )
-    for other, unread in readings:
-        if not unread.any() and other.dtype == best.dtype and not other.equals(best):
-            raise KgcError(
-                f"{sheet.first('date', (other != best) & best.notna())}, where the day or the "
-                "month could come first. Write dates as in 2024-12-31."
-            )
-    return sheet.by_row("date", best)
-
-
-def read_dates(names: Sequence[str]) -> list[tuple[pd.Index, NDArray[np.bool_]]]:
-    """The names read in each way, with a mask of those that it could not read."""
-    texts = pd.Index(names, dtype=str)
-    missing = texts.str.lower().isin(_MISSING)
-    readings = [pd.Index(pd.to_numeric(texts.where(~missing), errors="coerce"), dtype=float)]
-    for formats in _DATE_FORMATS:
-        if readings[-1][~missing].hasnans:
-            readings += [
-                pd.to_datetime(texts, format=form, errors="coerce", utc=True).tz_localize(None)
-                for form in formats
-            ]
-    return [(values, values.isna() & ~missing) for values in readings]
 
 
 def dated_column(sheet: Sheet) -> str | None:
     """The name of an unused column that seems to date the rows."""
     for name, cells in zip(sheet.header, sheet.sample, strict=False):
         named = name in sheet.unused_columns and _DATED.fullmatch(header_key(name))
-        if named and any(cells) and any(not wrong.any() for _, wrong in read_dates(cells)):
+        if named and any(re.search(r"\d{4}", cell) for cell in cells):
             return name
     return None

@@ -9,7 +9,7 @@ from kgcpipe.datasets.edge_columns import edge_form, holds_relations
 from kgcpipe.datasets.formats import read_sheet
 from kgcpipe.datasets.graph import COLUMNS
 from kgcpipe.datasets.guesses import assign_columns
-from kgcpipe.datasets.headers import id_space
+from kgcpipe.datasets.headers import header_key, id_space
 from kgcpipe.datasets.hints import SOME_RELATION, Fix, ReadingDoubt, shown
 from kgcpipe.datasets.limits import MAX_NAME_LENGTH
 from kgcpipe.datasets.names import clean_name
@@ -79,6 +79,9 @@ def _without_relation(sheet: Sheet) -> list[str | Fix]:
     few = [
         p for p in free if holds_relations(cells := sheet.sample[p]) and not cells[0].isdecimal()
     ]
+    # Relations may be numbered, and the first rows may have only 0 and 1.
+    keys = [header_key(name) for name in sheet.header]
+    few += [place for place, key in enumerate(keys) if key in ("type", "edge")]
     few.sort(key=lambda p: (not ends[0] < p < ends[1], len(set(sheet.sample[p]))))
     example: list[str | Fix] = ["in `relation`"] if few else ["as in ", {"relation": SOME_RELATION}]
     start = f"{sheet.path} has no known column of relations."

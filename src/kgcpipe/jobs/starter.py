@@ -6,16 +6,20 @@ from typing import Any
 
 import yaml
 
-from kgcpipe.datasets.build import preview
+from kgcpipe.datasets.build import make_dataset
+from kgcpipe.datasets.graph import COLUMNS
+from kgcpipe.datasets.hints import ReadingDoubt, as_options, flow
+from kgcpipe.datasets.reading import read_graph
 from kgcpipe.errors import KgcError
 from kgcpipe.files import atomic_path
+from kgcpipe.jobs.preview import preview
 from kgcpipe.planning.config import parse_config
 
 CONFIG = Path("config.yaml")
 
 TEMPLATE = """\
 # `kgcpipe run` reads this file.
-{datasets}
+{datasets}{offers}
 # `frequency` only counts, and shows whether the others learned anything. `complex` is a quick and
 # strong embedding model, and `rerank` improves on it with the paths around each link.
 # Slower, and also built in: compgcn, clgat, se-kgc-attention, se-kgc-replace, se-kgc-concat.
@@ -24,32 +28,78 @@ models: [frequency, complex, rerank]
 # Several seeds show how much of a difference is noise, and on which links they agree.
 seeds: [0, 1]
 
-# With no query, the predictions hold the top k new links of each relation.
+# With no query, the predictions hold up to k new links of each target relation.
 # predict:
-#   relation: treats
 #   k: 50
 """
 
 
-def write_config(path: Path, name: str | None, reading: dict[str, Any], replace: bool) -> str:
+def write_config(path: Path, name: str | None, force: bool, **options: Any) -> str:
     """Write a config for the graph if it can be read, and return what was read."""
-    if CONFIG.exists() and not replace:
+    if CONFIG.exists() and not force:
         raise KgcError(f"{CONFIG} exists. Add the graph to its `datasets`, or give --force.")
     name = name or dataset_name(path)
-    datasets = {"datasets": {name: {"path": str(path), **reading}}}
-    settings = parse_config(datasets).datasets[name]
+    own = {"path": str(path), **_settings(options)}
+    settings = parse_config({"datasets": {name: own}}).datasets[name]
     try:
-        seen = preview(settings)
+        reading = read_graph(settings)
+        dataset, summary = make_dataset(reading, settings)
     except KgcError as error:
+        cause = error.spelt(as_options) if isinstance(error, ReadingDoubt) else error
         hint = "`kgcpipe init --help` lists the reading settings as options."
-        raise KgcError(f"{error}\nNo config was written. {hint}") from error
-    text = TEMPLATE.format(datasets=yaml.safe_dump(datasets, sort_keys=False, allow_unicode=True))
+        raise KgcError(f"{cause}\nNo config was written. {hint}") from error
+
+    offers, advice = "", []
+    if dataset.num_relations > 1 and not settings.target:
+        example = flow([dataset.relations[dataset.attributes.target][0]])
+        offers += "    # The relations to measure and predict. The others then only inform.\n"
+        offers += f"    # target: {example}\n"
+        advice.append(f"If only some relations matter, name them with --target or in {CONFIG}.")
+    if reading.split_by:
+        offers += (
+            f"    # Hold out the latest facts:\n    # split: {flow({'by': reading.split_by})}\n"
+        )
+    datasets = yaml.safe_dump({"datasets": {name: own}}, sort_keys=False, allow_unicode=True)
     with atomic_path(CONFIG) as partial:
-        partial.write_text(text, "utf-8")
-    return f"{seen}\n\nWrote {CONFIG} with the dataset {name!r}. Next: kgcpipe run"
+        partial.write_text(TEMPLATE.format(datasets=datasets, offers=offers), "utf-8")
+    advice.append(f"Wrote {CONFIG} with the dataset {name!r}. Next: kgcpipe run")
+    return "\n".join([preview(reading, dataset, summary), "", *advice])
 
 
 def dataset_name(path: Path) -> str:
     """The file's name up to its first dot, in the characters that a dataset's name may have."""
     stem = path.absolute().name.partition(".")[0]
     return "-".join(re.findall("[A-Za-z0-9]+", stem)) or "graph"
+
+
+def _settings(options: dict[str, Any]) -> dict[str, Any]:
+    """The options that were given, as the config spells them."""
+    given = {key: value for key, value in options.items() if value is not None}
+    three = [
+        f"{role}={name}" for role, name in zip(COLUMNS, given.pop("columns", ()), strict=False)
+    ]
+    if columns := three + given.pop("column", []):
+        given["columns"] = _roles(columns)
+    if "labels_column" in given:
+        given["labels_columns"] = _roles(given.pop("labels_column"))
+    if "split_by" in given:
+        given["split"] = {"by": given.pop("split_by")}
+    own = [key for key in given if key.startswith("labels_")]
+    if own and "labels" not in given:
+        raise KgcError("The options for a nodes file need that file: add --labels FILE.")
+    if own:
+        labels = {key.removeprefix("labels_"): given.pop(key) for key in own}
+        given["labels"] = {"path": given["labels"], **labels}
+    return given
+
+
+def _roles(pairs: list[str]) -> dict[str, Any]:
+    """The last mention of a role wins, and of a column too, so that a hint can just be added."""
+    roles: dict[str, Any] = {}
+    for pair in pairs:
+        role, _, name = pair.partition("=")
+        if not name:
+            raise KgcError(f"Give a column as ROLE=COLUMN, such as negated=is_false, not {pair!r}.")
+        column = int(name) if name.isdecimal() else name != "false" and name
+        roles = {r: c for r, c in roles.items() if not c or c != column} | {role: column}
+    return roles
