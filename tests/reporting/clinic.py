@@ -118,7 +118,7 @@ def write_page(folder, dataset=None, runs=None, shortlist=60, num_links=200, **c
         "links": listed[:shortlist],
         "entity_links": listed[shortlist // 2 :],
         "every_entity_asked": True,
-        "relations": {"causes": {"held_out": 3, "calibrated": False, "note": "too few facts"}},
+        "relations": {"causes": {"note": "too few facts"}, "treats": {"note": ""}},
         "calibration": {"unfitted_because": None, "top": BINS},
     }
     (folder / "links.json").write_text(json.dumps(predictions | changes))

@@ -69,7 +69,8 @@ def saved(page):
 def test_the_first_screen_is_the_verdict_without_jargon(page):
     verdict = page.locator("#verdict")
     expect(verdict).to_be_in_viewport(ratio=1)
-    expect(verdict).to_contain_text("Only some of them")
+    expect(verdict).to_contain_text("In part")
+    expect(verdict).to_contain_text("60 links, 45 are in relations that are worth using")
     expect(verdict).to_contain_text("no better than counting causes (given the Disease)")
     expect(verdict).to_contain_text("Of the best 10 links about 5")
     expect(page.locator("#calibration-error")).to_have_text("13")  # of 10 at 30 and 50 at 10

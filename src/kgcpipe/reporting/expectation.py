@@ -2,11 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy.special import expit, logit
 
+TOPS = (10, 50)
 Z = 1.96  # standard deviations to either end of a 95% interval
 
 
@@ -18,6 +20,17 @@ class Expectation:
     high: float
     error: float  # the mean distance between these links' stated and corrected probabilities
     bins: pd.DataFrame  # those that the links fall in, with their number under `listed`
+
+
+class Shortlist:
+    """The new links of the predictions file, and what to expect of its best ones and of all."""
+
+    def __init__(self, links: list[dict[str, Any]], bins: Sequence[Mapping[str, float]]) -> None:
+        listed = (link for link in links if link["shortlist"])
+        self.links = [link for link in listed if not (link.get("known") or link.get("cause"))]
+        self.chances = [p for link in self.links if (p := link["probability"]) is not None]
+        tops = {len(self.chances[:top]) for top in (*TOPS, None)} - {0}
+        self.expectations = [expect(self.chances[:top], bins) for top in sorted(tops) if bins]
 
 
 def expect(probabilities: Sequence[float], bins: Sequence[Mapping[str, float]]) -> Expectation:

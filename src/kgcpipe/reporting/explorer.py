@@ -10,6 +10,7 @@ import pandas as pd
 
 from kgcpipe.datasets.dataset import SPLITS, Dataset
 from kgcpipe.datasets.graph import COLUMNS, Ids, both_directions
+from kgcpipe.reporting.verdict import Trial, Verdict
 
 type Link = dict[str, Any]
 
@@ -31,6 +32,22 @@ def listed_links(predictions: dict[str, Any]) -> list[Link]:
             triple = tuple(link[column] for column in COLUMNS)
             links.setdefault(triple, kept | {"shortlist": key == "links"})
     return sorted(links.values(), key=lambda link: -(link["probability"] or 0))
+
+
+def describe_relations(
+    links: list[Link], verdict: Verdict, ends: dict[str, list[str]], checks: dict[str, Any]
+) -> list[dict[str, Any]]:
+    """The links' relations. `note` says why one has no probabilities."""
+    untried = [Trial(), Trial()]  # no target, and predicted only on request
+    return [
+        {
+            "name": name,
+            "ends": ends[name],
+            "judgements": [trial.judgement for trial in verdict.trials.get(name, untried)],
+            "note": checks[name]["note"],
+        }
+        for name in sorted({link["relation"] for link in links})
+    ]
 
 
 def describe_entities(dataset: Dataset, links: list[Link]) -> list[dict[str, Any]]:

@@ -20,14 +20,13 @@ from kgcpipe.datasets.dataset import load_dataset
 from kgcpipe.files import atomic_path
 from kgcpipe.reporting import figures
 from kgcpipe.reporting.comparison import Comparison, compare
-from kgcpipe.reporting.expectation import expect
-from kgcpipe.reporting.explorer import describe_entities, listed_links, packed
+from kgcpipe.reporting.expectation import Shortlist
+from kgcpipe.reporting.explorer import describe_entities, describe_relations, listed_links, packed
 from kgcpipe.reporting.names import end_names, short_names
-from kgcpipe.reporting.verdict import Judgement, Trial, judge
+from kgcpipe.reporting.verdict import Judgement, judge
 from kgcpipe.settings.motifs import MOTIFS
 
-SCRIPTS = ("elements.js", "spreadsheet.js", "link.js", "list.js")
-TOPS = (10, 50)
+SCRIPTS = ("elements.js", "spreadsheet.js", "reason.js", "entity.js", "link.js", "list.js")
 
 
 def write_report(
@@ -42,29 +41,14 @@ def write_report(
     verdict = judge(predicting.folders, comparison.baseline.folders, targets)
     ends = end_names(dataset, {*targets, *(link["relation"] for link in links)})
     short = short_names(dataset.relations)
-    relations = [
-        {
-            "name": relation,
-            "ends": ends[relation],
-            "judgements": [t.judgement for t in verdict.trials.get(relation, [Trial()] * 2)],
-            "note": predictions["relations"].get(relation, {}).get("note"),
-        }
-        for relation in sorted({link["relation"] for link in links})
-    ]
     data = {
         "name": name,
         "seeds": len(predictions["seeds"]),
         "links": links,
-        "relations": relations,
-        "shortNames": list(short.items()),
         "entities": describe_entities(dataset, links),
+        "relations": describe_relations(links, verdict, ends, predictions["relations"]),
+        "shortNames": list(short.items()),
     }
-    new = [
-        link for link in links if link["shortlist"] and not (link.get("known") or link.get("cause"))
-    ]
-    chances = [link["probability"] for link in new if link["probability"] is not None]
-    bins = predictions["calibration"]["top"]
-    tops = sorted({min(top, len(chances)) for top in (*TOPS, len(chances))} - {0}) if bins else []
     script = "\n".join((files(__package__) / "script" / s).read_text("utf-8") for s in SCRIPTS)
     page = _template(short).render(
         name=name,
@@ -77,9 +61,8 @@ def write_report(
         ends=ends,
         num_links=len(links),
         labels=dict(zip(dataset.entities.tolist(), dataset.labels.tolist(), strict=True)),
-        new=new,
-        chances=chances,
-        expectations=[expect(chances[:top], bins) for top in tops],
+        shortlist=Shortlist(links, predictions["calibration"]["top"]),
+        hidden=sum(len(dataset.questions(split).triples) for split in ("valid", "test")),
         learning=_learning(comparison),
         motif_weights=_motif_weights(comparison),
         data=packed(data),

@@ -58,6 +58,11 @@ class Verdict:
             return Judgement.GOOD if len(self.counts) == 1 else None
         return Judgement.POOR if Judgement.POOR in self.counts else Judgement.UNKNOWN
 
+    @property
+    def sound(self) -> set[str]:
+        """The relations that are worth using from either end."""
+        return {name for name, places in self.having(Judgement.GOOD).items() if len(places) == 2}
+
     def having(self, judgement: Judgement) -> dict[str, list[int]]:
         """The relations with this judgement, and in which of the `DIRECTIONS`."""
         places = {

@@ -22,15 +22,21 @@ const linked = data.entities.filter(entity => entity.roles);
 const spellings = entity => plain([entity.id, entity.label, ...(entity.aliases ?? [])].join("\n"));
 const searchable = new Map(linked.map(entity => [entity.id, spellings(entity)]));
 const haystacks = data.links.map(({ head, relation, tail }) =>
-  [searchable.get(head), plain(shortNames.get(relation)), searchable.get(tail)].join("\n"));
+  [searchable.get(head), plain(shortNames.get(relation)), searchable.get(tail)].join("\n"),
+);
 
 let matches = [];
 let pinned = null; // the id of the entity whose links were asked for; its name may be part of others
 
 function update() {
   const words = plain(fields.search.value).split(/\s+/);
-  const [scope, relation, type, judgement, least] =
-    ["scope", "relation", "type", "judgement", "least"].map(name => fields[name].value);
+  const [scope, relation, type, judgement, least] = [
+    "scope",
+    "relation",
+    "type",
+    "judgement",
+    "least",
+  ].map(name => fields[name].value);
   matches = data.links.filter(
     (link, place) =>
       (scope === "all" || link.shortlist) &&
@@ -51,7 +57,9 @@ function update() {
   byId("chosen").textContent = [
     fields.search.value && `Search: ${fields.search.value}`,
     ...chosen.map(select => `${select.previousSibling.data}: ${select.selectedOptions[0].text}`),
-  ].filter(Boolean).join(" · ");
+  ]
+    .filter(Boolean)
+    .join(" · ");
 }
 
 function showMore(count) {
@@ -61,8 +69,11 @@ function showMore(count) {
   const all = counted(matches.length, "link");
   byId("more").hidden = !left;
   byId("more").textContent = `Show ${grouped(Math.min(left, NEXT_PAGE))} more`;
-  byId("status").textContent =
-    left ? `The first ${grouped(list.childElementCount)} of ${all}` : matches.length ? all : "No link matches.";
+  byId("status").textContent = left
+    ? `The first ${grouped(list.childElementCount)} of ${all}`
+    : matches.length
+      ? all
+      : "No link matches.";
   return list.children[start];
 }
 
@@ -103,8 +114,14 @@ function offer(select, values, names = new Map()) {
 }
 
 offer(fields.relation, relations.keys(), shortNames);
-offer(fields.type, linked.flatMap(entity => entity.types ?? []));
-offer(fields.judgement, data.relations.flatMap(relation => relation.judgements));
+offer(
+  fields.type,
+  linked.flatMap(entity => entity.types ?? []),
+);
+offer(
+  fields.judgement,
+  data.relations.flatMap(relation => relation.judgements),
+);
 fields.least.parentElement.hidden = data.links.every(link => link.probability === null);
 
 fields.search.addEventListener("input", () => {
