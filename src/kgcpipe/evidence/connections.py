@@ -116,7 +116,8 @@ def _connect(
                 link, most = earlier[link], most - 1
 
     base = graph.num_directions + 1
-    found, row_of = np.zeros(len(paths), CONNECTION), {nothing: nothing}
+    found = np.zeros(len(paths), CONNECTION)
+    row_of = {0: -1}  # Numba needs an entry to infer the types from
     for first, middle, last in paths:
         pattern, length, weight = 0, 0, 1.0
         for place, edge in enumerate((first, middle, last)):
@@ -145,7 +146,7 @@ def _count_around(graph: Adjacency, middles: Ids, before: int, after: int) -> in
     """The ways to go on from both ends of these edges without turning back; -1 goes nowhere."""
     count = 0
     for near, far in middles:
-        ways = np.int64(near != far)
+        ways = int(near != far)
         for entity, direction in ((near, before), (far, after)):
             if ways and direction >= 0:
                 start, stop = answer_span(graph, entity, direction)
