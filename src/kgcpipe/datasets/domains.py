@@ -11,6 +11,7 @@ from kgcpipe.datasets.counts import Mask, TripleIndex
 from kgcpipe.datasets.graph import Attributes, Graph, Ids
 
 SEVERAL = 3  # fewer entities or triples may be mistakes
+SAMPLE = 20_000
 CACHE_BYTES = 1 << 27
 
 
@@ -56,10 +57,14 @@ class Domains:
     def _find(self, direction: int) -> Domain:
         row = self._index.roles[[direction]]
         answers, counts = row.indices, row.data
-        allowed, types = self._types.like(answers, counts)
-        by_role = ~self._types.classified if len(types) else np.ones_like(allowed)
+        types = self._types.main(answers, counts)
+        by_role = ~self._types.classified | (len(types) == 0)
+        allowed = self._types.holders(types, answers)
         if by_role.any():
-            alike = self._roles.like(answers, counts, without=direction).allowed
+            seen = self._roles.seen(answers)
+            shared = (seen >= SEVERAL) | (4 * seen > len(answers))
+            shared[direction] = False
+            alike = self._roles.holders(np.flatnonzero(shared), answers)
             alike[answers] = True
             allowed[by_role] = alike[by_role]
         allowed[answers[counts >= SEVERAL]] = True  # more likely its type is wrong than its triples
@@ -86,32 +91,42 @@ class _Classes:
 
     def __init__(self, members: csr_array) -> None:
         self.members = members.sign()  # [entities, classes]
-        self.sizes = self.members.sum(axis=0)
+        self._entities = self.members.T.tocsr()
+        self.sizes = np.diff(self._entities.indptr)
         self.classified = np.diff(members.indptr) > 0
 
-    def like(self, answers: Ids, counts: Ids, without: int = -1) -> Domain:
-        """The entities like these answers, which occur in `counts` triples each."""
+    def seen(self, entities: Ids) -> Ids:
+        """How many of the entities each class has."""
+        return self.members[entities].sum(axis=0)
+
+    def main(self, answers: Ids, counts: Ids) -> Ids:
+        """The classes of these answers, the commonest first. Each is in `counts` triples."""
         known = self.classified[answers]
         answers, counts = answers[known], counts[known]
         rows, classes = self.members[answers].tocoo().coords
 
-        def attested(chosen: np.ndarray) -> tuple[Mask, Ids]:
+        def attested(chosen: Ids) -> tuple[Mask, Ids]:
             entities = np.bincount(classes[chosen], minlength=len(self.sizes))
             triples = np.bincount(classes[chosen], counts[rows[chosen]], len(self.sizes))
-            main = (4 * entities > len(answers)) & (4 * triples > counts.sum())
+            major = (4 * entities > len(answers)) & (4 * triples > counts.sum())
             minor = (50 * entities >= len(answers)) | (10 * entities >= self.sizes)
-            return main | (minor & (entities >= SEVERAL)), entities
+            return major | (minor & (entities >= SEVERAL)), entities
 
         # An answer speaks only for its narrowest class, or "thing" would open the relation to all.
-        common, seen = attested(classes != without)
         order = np.lexsort((self.sizes[classes], rows))
-        order = order[common[classes[order]]]
+        order = order[attested(order)[0][classes[order]]]
         chosen, votes = attested(order[np.unique(rows[order], return_index=True)[1]])
-        allowed = self.members @ chosen > 0
-        expected = allowed @ self.members * (len(answers) / max(allowed.sum(), 1))
-        shunned = _shunned(seen, expected) & (np.arange(len(seen)) != without)
-        allowed &= self.members @ shunned == 0
-        return Domain(allowed, np.flatnonzero(chosen)[np.argsort(-votes[chosen], kind="stable")])
+        return np.flatnonzero(chosen)[np.argsort(-votes[chosen], kind="stable")]
+
+    def holders(self, classes: Ids, answers: Ids) -> Mask:
+        """The entities that have one of the classes, and none that the answers shun."""
+        holders = np.zeros(len(self.classified), bool)
+        holders[self._entities[classes].indices] = True
+        sample = np.flatnonzero(holders)[:: holders.sum() // SAMPLE + 1]
+        expected = self.seen(sample) * self.classified[answers].sum() / max(len(sample), 1)
+        shunned = np.flatnonzero(_shunned(self.seen(answers), expected))
+        holders[self._entities[shunned].indices] = False
+        return holders
 
 
 def _shunned(seen: np.ndarray, expected: np.ndarray) -> Mask:

@@ -6,14 +6,15 @@ import numpy as np
 import pandas as pd
 from scipy.special import pdtr
 
-from kgcpipe.datasets.counts import TripleIndex
+from kgcpipe.datasets.counts import Mask, TripleIndex
 from kgcpipe.datasets.domains import Domains
-from kgcpipe.datasets.graph import Attributes, Graph
+from kgcpipe.datasets.graph import Attributes, Graph, Ids
 from kgcpipe.datasets.hierarchies import find_hierarchies, find_inheritance
 from kgcpipe.datasets.pairs import MOSTLY, overlaps
 from kgcpipe.settings.measuring import RelationLogic
 
 SINGLE = 0.9  # the least share of entities that have just one value
+DOMAIN_WORK = 50_000_000  # past this, single values are sought in the largest relations only
 MOST_HIERARCHIES = 20  # inheritance is sought along the largest ones
 
 
@@ -62,16 +63,21 @@ def find_laws(graph: Graph, attributes: Attributes, index: TripleIndex) -> Laws:
 def _single_valued(index: TripleIndex, domains: Domains) -> set[int]:
     """In a sparse relation most entities have one value by chance, which does not count."""
     entities = np.diff(index.roles.indptr)
-    with_one = (index.roles == 1).sum(axis=1)
-    found = set()
-    for end in np.flatnonzero((with_one >= SINGLE * entities) & (entities >= 10)).tolist():
-        possible = max(domains.allowed(end).sum(), entities[end])
-        rate = -np.log1p(-entities[end] / (possible + 1))  # of a Poisson law that fills as many
-        expected = entities[end] * (1 - min(rate, 1) / np.expm1(min(rate, 1)))
-        several = entities[end] - with_one[end]
-        if 4 * several <= expected and pdtr(several, expected) * len(entities) < 0.01:
-            found.add(index.flipped(end))
-    return found
+    several = (index.roles > 1).sum(axis=1)
+
+    def unlikely(ends: Ids, possible: Ids) -> Mask:
+        # The rate of a Poisson law that would give a value to as many of the possible entities.
+        rate = np.minimum(-np.log1p(-entities[ends] / (possible + 1)), 1)
+        expected = entities[ends] * (1 - rate / np.expm1(rate))
+        lucky = pdtr(several[ends], expected) * len(entities) > 0.01
+        return (4 * several[ends] <= expected) & ~lucky
+
+    ends = np.flatnonzero((several <= (1 - SINGLE) * entities) & (entities > 0))
+    ends = ends[unlikely(ends, entities[ends])]  # at best
+    most = max(DOMAIN_WORK // max(index.roles.nnz, 1), 50)
+    ends = ends[np.argsort(-entities[ends], kind="stable")[:most]]
+    possible = np.maximum([domains.allowed(end).sum() for end in ends], entities[ends])
+    return set(index.flipped(ends[unlikely(ends, possible)]).tolist())
 
 
 def _overrule(laws: Laws, given: dict[int, RelationLogic], names: pd.Index) -> None:
