@@ -12,10 +12,11 @@ from sklearn.linear_model import LogisticRegression
 from kgcpipe.datasets.graph import both_directions
 from kgcpipe.prediction import demand as demand_module
 from kgcpipe.prediction import search
-from kgcpipe.prediction.calibration import PRIOR, Calibration, calibrate, fit_weights
+from kgcpipe.prediction.calibration import Calibration, calibrate
 from kgcpipe.prediction.demand import Demand
 from kgcpipe.prediction.ensemble import Ensemble
 from kgcpipe.prediction.proposals import places_within
+from kgcpipe.prediction.regression import PRIOR, Regression
 from kgcpipe.prediction.reliability import even_bins, reliability
 from kgcpipe.prediction.request import make_request
 from kgcpipe.prediction.sieve import Sieve
@@ -106,12 +107,15 @@ def test_probabilities_are_near_the_true_chances(world):
     chance = chances[0, found.triples[:, 0], found.triples[:, 2]]
     truth = 0.4 * chance / (1 - 0.6 * chance)  # of being held out, given that it is not in train
     assert np.abs(expit(found.log_odds) - truth).mean() < 0.15
-    assert expit(found.log_odds).mean() == pytest.approx(truth.mean(), abs=0.05)
+    low, high = finder.calibration.interval(expit(found.log_odds).mean()).values()
+    assert low < truth.mean() < high < low + 0.25
     assert truth.mean() > 0.2
     assert finder.calibration.on_test["error"] < 0.03
     bins = even_bins(dataset, found.triples, expit(found.log_odds))
     assert [row["count"] for row in bins] == [40] * 5
-    assert all(row["low"] <= row["stated"] <= row["high"] for row in bins)
+    for row in bins:
+        low, high = finder.calibration.interval(row["stated"]).values()
+        assert max(low, row["low"]) <= min(high, row["high"])
 
 
 def test_the_fit_does_not_read_the_test_triples(world):
@@ -175,11 +179,20 @@ def test_fit_matches_scikit_learn_and_recovers_half_hidden_labels():
     facts = rng.random(len(features)) < expit(features @ weights + offsets[relations])
     table = np.column_stack([features, np.eye(2)[relations]])
     reference = LogisticRegression(fit_intercept=False).fit(table, facts).coef_[0]
-    fitted = np.concatenate(fit_weights(features, relations, 2, facts, 1))
-    np.testing.assert_allclose(fitted, reference, atol=5e-3)
+    fit = Regression(features, relations, facts, 1)
+    np.testing.assert_allclose([*fit.weights, *fit.offsets(2)], reference, atol=5e-3)
     in_valid = facts & (rng.random(len(facts)) < 0.3)
-    fitted = np.concatenate(fit_weights(features, relations, 2, in_valid, 0.3))
-    np.testing.assert_allclose(fitted, [*weights, *offsets], atol=0.15)
+    fit = Regression(features, relations, in_valid, 0.3)
+    np.testing.assert_allclose([*fit.weights, *fit.offsets(2)], [*weights, *offsets], atol=0.15)
+
+
+def test_the_standard_error_is_the_spread_over_new_valid_splits():
+    rng = np.random.default_rng(0)
+    features, relations = rng.normal(size=(1500, len(PRIOR))), rng.integers(3, size=1500)
+    chances = expit(features @ PRIOR)
+    fits = [Regression(features, relations, rng.random(1500) < chances / 2, 0.5) for _ in range(40)]
+    spread = np.std([fit.chances[chances > 0.7].mean() for fit in fits])
+    assert fits[0].standard_error(chances > 0.7) == pytest.approx(spread, rel=0.3)
 
 
 def test_observed_chances_allow_for_valid_and_have_exact_intervals():

@@ -71,8 +71,12 @@ def test_checking_a_request_imports_no_torch():
     subprocess.run([sys.executable, "-c", code], check=True)
 
 
-def test_the_default_request_is_not_too_large_for_any_number_of_relations():
-    dataset, anything = dataset_of(*np.split(TRIPLES, 3), 99, 20_001), pd.DataFrame({"head": [""]})
-    assert len(make_request(dataset, anything, 50).queries) == 20_001
+def test_the_default_request_is_not_too_large_for_any_number_of_relations(caplog):
+    dataset = dataset_of([(0, 20_000, 1)], [(1, 0, 2)], [(2, 0, 3)], 99, 20_001)
+    relations = make_request(dataset, pd.DataFrame({"head": [""]}), 50).queries[:, 1]
+    assert relations.tolist() == [*range(999), 20_000]
+    assert "Of 20001 relations, the 1000 largest" in caplog.text
+    one_head = pd.DataFrame({"head": ["e000001"]})
+    assert len(make_request(dataset, one_head, 50).queries) == 20_001
     with pytest.raises(KgcError, match="1,000,050 links"):
-        make_request(dataset, anything, 50, min_probability=0)
+        make_request(dataset, one_head, 50, min_probability=0)

@@ -6,21 +6,20 @@ only queries that have a missing answer, and overstate every probability.
 
 import logging
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy.special import expit
-lazy from scipy.optimize import minimize
 
 from kgcpipe.datasets.dataset import Dataset
 from kgcpipe.datasets.graph import Ids, both_directions
 from kgcpipe.prediction.demand import Demand
 from kgcpipe.prediction.ensemble import Ensemble, among
 from kgcpipe.prediction.proposals import Proposals, propose, questions_in_demand
-from kgcpipe.prediction.reliability import reliability, valid_share
+from kgcpipe.prediction.regression import PRIOR, Regression, features
+from kgcpipe.prediction.reliability import BIN_EDGES, reliability, valid_share
 from kgcpipe.prediction.sieve import Sieve
-from kgcpipe.prediction.signals import SCORE, Floats, Signals, first_estimate, log_sum_exp
+from kgcpipe.prediction.signals import Floats, Signals, log_sum_exp
 from kgcpipe.ranking.top import top
 
 logger = logging.getLogger(__name__)
@@ -31,10 +30,6 @@ LINKS = 5_000
 SHARPNESS_QUESTIONS = 256
 SHARPNESSES = 2.0 ** np.arange(-6, 7.5, 0.5)
 FEWEST_FACTS = 10  # of a relation in valid, for its probabilities to be shown
-OFFSET_SPREAD = 0.5  # how far a relation's log odds are expected to stray from the others'
-KNOTS = (-4, -2.5, -1)  # of the first estimate, where the log odds may bend
-# The weights of the first estimate, averaged over both ends; see `features` for the order.
-PRIOR = (0.5, 0.0, 0.5, 0.5, 0.0, 0.5, 0.0, 0.0, 0.0, 0.0)
 
 
 @dataclass(frozen=True)
@@ -44,6 +39,7 @@ class Calibration:
     sharpness: float = 1.0
     weights: Sequence[float] = PRIOR
     offsets: Sequence[float] = ()  # a relation's own addition to the log odds
+    errors: Sequence[Sequence[float]] = ()  # rising probabilities, each with its standard error
     unfitted_because: str | None = None
     valid_facts: int = 0  # how many the fit rests on
     on_test: dict[str, Any] | None = None
@@ -51,6 +47,11 @@ class Calibration:
     def log_odds(self, near: Floats, far: Floats, relations: Ids) -> Floats:
         offsets = np.take(self.offsets, relations) if self.offsets else 0
         return features(near, far) @ self.weights + offsets
+
+    def interval(self, stated: float) -> dict[str, float]:
+        """The 95% interval of a stated probability. It rests on valid, which is a sample too."""
+        margin = 1.96 * float(np.interp(stated, *np.transpose(self.errors)))
+        return {"stated_low": max(stated - margin, 0), "stated_high": min(stated + margin, 1)}
 
     def notes(self, dataset: Dataset) -> np.ndarray:
         """For each relation, why its links have no probability, or ""."""
@@ -69,48 +70,18 @@ def calibrate(ensemble: Ensemble, demand: Demand, dataset: Dataset) -> Calibrati
     rng, graph = np.random.default_rng(0), ensemble.graph
     signals = Signals(ensemble, demand, _fit_sharpness(ensemble, dataset, rng))
     triples, near, far = _sample_links(signals, Sieve(graph, dataset.attributes), rng)
-    in_valid, relations = among(triples, dataset.valid, graph), triples[:, 1]
-    weights, offsets = fit_weights(
-        features(near, far), relations, graph.num_relations, in_valid, valid_share(dataset)
+    in_valid = among(triples, dataset.valid, graph)
+    fit = Regression(features(near, far), triples[:, 1], in_valid, valid_share(dataset))
+    bins = np.digitize(fit.chances, BIN_EDGES)
+    levels = [bins == number for number in np.unique(bins)]
+    return Calibration(
+        signals.sharpness,
+        fit.weights.tolist(),
+        fit.offsets(graph.num_relations).tolist(),
+        [[float(fit.chances[rows].mean()), fit.standard_error(rows)] for rows in levels],
+        valid_facts=int(in_valid.sum()),
+        on_test=reliability(dataset, triples, fit.chances),
     )
-    fitted = Calibration(signals.sharpness, weights.tolist(), offsets.tolist())
-    on_test = reliability(dataset, triples, expit(fitted.log_odds(near, far, relations)))
-    return replace(fitted, valid_facts=int(in_valid.sum()), on_test=on_test)
-
-
-def fit_weights(
-    features: Floats, relations: Ids, num_relations: int, in_valid: np.ndarray, share: float
-) -> tuple[Floats, Floats]:
-    """The weights of the features, and each relation's offset.
-
-    It is a logistic regression in which a held-out fact shows as one only with chance `share`.
-    """
-    present, relations = np.unique(relations, return_inverse=True)
-    prior = np.concatenate([PRIOR, np.zeros(len(present))])
-    firmness = np.concatenate([np.ones(len(PRIOR)), np.full(len(present), OFFSET_SPREAD**-2)])
-
-    def loss(values: Floats) -> tuple[float, Floats]:
-        weights, offsets = np.split(values, [len(PRIOR)])
-        chance = expit(features @ weights + offsets[relations]).clip(1e-12, 1 - 1e-12)
-        shown, shift = share * chance, values - prior
-        surprise = -np.log(np.where(in_valid, shown, 1 - shown)).sum()
-        slope = np.where(in_valid, -1, shown / (1 - shown)) * (1 - chance)
-        gradient = np.concatenate([slope @ features, np.bincount(relations, slope)])
-        return surprise + firmness @ shift**2 / 2, gradient + firmness * shift
-
-    best = minimize(loss, prior, jac=True, method="L-BFGS-B", tol=1e-12).x
-    offsets = np.zeros(num_relations)
-    offsets[present] = best[len(PRIOR) :]
-    return best[: len(PRIOR)], offsets
-
-
-def features(near: Floats, far: Floats) -> Floats:
-    """The same whichever end asked."""
-    near, far = near[..., :SCORE], far[..., :SCORE]
-    # A straight line would be fitted by the many unlikely links, and miss those that are listed.
-    bends = np.maximum(first_estimate(near + far)[..., None] / 2 - KNOTS, 0)
-    constant = np.ones_like(near[..., :1])
-    return np.concatenate([np.minimum(near, far), np.maximum(near, far), bends, constant], axis=-1)
 
 
 def _fit_sharpness(ensemble: Ensemble, dataset: Dataset, rng: np.random.Generator) -> float:

@@ -35,6 +35,8 @@ def explaining_columns(seeds: Seeds, request: Request, links: Found) -> dict[str
     """A column that could only be empty for this request is left out."""
     dataset, triples = seeds.dataset, links.triples
     notes = seeds.calibration.notes(dataset)
+    in_splits = [among(triples, getattr(dataset, split), seeds.graph) for split in SPLITS]
+    known = np.select(in_splits, SPLITS, "")
     unshown = (notes[triples[:, 1]] != "") | among(triples, seeds.graph.triples, seeds.graph)
     reasons = seeds.explainer.reasons(triples) if len(triples) else []
     evidence = [PATH_SEPARATOR.join(reason.text for reason in each) for each in reasons]
@@ -46,8 +48,6 @@ def explaining_columns(seeds: Seeds, request: Request, links: Found) -> dict[str
     }
     if len(seeds.measured) > 1:
         columns["seeds_agree"] = pd.array(links.votes, dtype="Int64")
-    in_splits = [among(triples, dataset.triples(split), seeds.graph) for split in SPLITS]
-    known = np.select(in_splits, SPLITS, "")
     if unsifted := request.include_known or (request.open_ends == 0).any():
         columns["known"] = known
     if unsifted or request.include_excluded:

@@ -52,5 +52,6 @@ class Ensemble:
 def among(triples: Ids, others: Ids, graph: Graph) -> np.ndarray:
     """A mask of the `triples` that are also in `others`."""
     shape = graph.num_entities, graph.num_relations, graph.num_entities
+    others = others[np.isin(others[:, 0], triples[:, 0], kind="table")]  # usually a few of many
     asked, held = (np.ravel_multi_index(tuple(each.T), shape) for each in (triples, others))
     return np.isin(asked, held)

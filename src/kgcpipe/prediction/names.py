@@ -10,6 +10,7 @@ from kgcpipe.datasets.dataset import Dataset
 from kgcpipe.datasets.graph import Ids
 from kgcpipe.datasets.names import clean_name
 from kgcpipe.errors import KgcError, nearest
+from kgcpipe.ranking.top import top
 
 OPEN = -1  # the part of a query that is asked for
 PREFIX = r"^.*[:/#](?=.)"  # of a CURIE or an IRI
@@ -50,26 +51,22 @@ def _ids(
     def place(row: int) -> str:
         return "" if at is None else f" (query {at[row]})"
 
-    tables = _spellings(names, others, texts)
+    ways = _spellings(names, others, texts)
     while len(lost := np.flatnonzero((ids == OPEN) & (texts != ""))):
-        if (table := next(tables, None)) is None:
+        if (way := next(ways, None)) is None:
             spellings = names.append(pd.Index(others["label"])).unique()
             choices = ", ".join(map(repr, _nearest_names(texts[lost[0]], spellings)))
             fault = f"There is no {what} {texts[lost[0]]!r}{place(lost[0])}"
             raise KgcError(f"{fault}. The nearest names are {choices}.")
-        keys, spelt = table
-        asked = pd.DataFrame({"row": lost, "text": keys[lost]})
-        found = asked.merge(
-            pd.DataFrame({"id": spelt.index, "text": spelt.array})
-        ).drop_duplicates()
-        if len(twice := found[found.duplicated("row", keep=False)]):
-            row = twice["row"].min()
-            meant = np.sort(twice.loc[twice["row"] == row, "id"])
-            choices = ", ".join(
-                _described(names[n], others["label"][n]) for n in meant[:SHOWN_CHOICES]
-            )
+        keys, spelt = way
+        table = pd.DataFrame({"id": spelt.index, "text": spelt.array})
+        found = pd.DataFrame({"row": lost, "text": keys[lost]}).merge(table).drop_duplicates()
+        if len(twice := found.loc[found.duplicated("row"), "row"]):
+            row = twice.min()
+            meant = np.sort(found.loc[found["row"] == row, "id"])
+            shown = [_described(names[n], others["label"][n]) for n in meant[:SHOWN_CHOICES]]
             fault = f"{texts[row]!r}{place(row)} stands for {len(meant)} names"
-            raise KgcError(f"{fault}. Name one: {choices}.")
+            raise KgcError(f"{fault}. Name one: {', '.join(shown)}.")
         ids[found["row"]] = found["id"]
     return ids
 
@@ -95,6 +92,6 @@ def _nearest_names(text: str, names: pd.Index) -> list[str]:
     text, lower = text.lower()[:100], names.str.lower()
     pairs = {text[start : start + 2] for start in range(max(1, len(text) - 1))}
     shared = sum(lower.str.contains(pair, regex=False) for pair in pairs)
-    kept = np.argsort(-np.asarray(shared / (lower.str.len() + len(text))), kind="stable")[:500]
+    kept = top(np.asarray(shared / (lower.str.len() + len(text))), 500)
     spellings = dict(zip(lower[kept], names[kept], strict=True))
     return [spellings[name] for name in nearest(text, spellings, 3)]

@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from kgcpipe.errors import KgcError
-from kgcpipe.prediction.staleness import CONFIG, SOURCE, TRIPLES, read_yaml
+from kgcpipe.planning.config_file import read_config_file
+from kgcpipe.prediction.staleness import CONFIG, TRIPLES, read_source
 
 
 def refuse_overwriting(output: Path, given: Iterable[Path], projects: Iterable[Path]) -> None:
@@ -28,10 +29,10 @@ def _same_file(first: Path, second: Path) -> bool:
 def _inputs_of(project: Path) -> Iterator[Path]:
     """The config, the files that it names, and those that each dataset was read from."""
     yield project / CONFIG
-    for source in project.glob(f"results/datasets/*/{SOURCE}"):
-        yield from (project / name for name in read_yaml(source)["files"])
+    for dataset in project.glob("results/datasets/*/"):
+        yield from (project / name for name in read_source(dataset).get("files", ()))
     if (project / CONFIG).is_file():
-        config = read_yaml(project / CONFIG)
+        config = read_config_file(project / CONFIG)
         for text in _texts([config.get("datasets"), config.get("predict")]):
             path = project / os.path.expanduser(text)
             if os.path.isdir(path):

@@ -6,13 +6,12 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from kgcpipe.datasets.graph import Ids
+from kgcpipe.prediction.request import LARGEST_TARGETS
 from kgcpipe.prediction.sieve import Sieve
 from kgcpipe.prediction.signals import Floats, Signals, first_estimate
 from kgcpipe.ranking.batches import ScoredBatch
 from kgcpipe.ranking.scorer import Scores
 from kgcpipe.ranking.top import top
-
-LARGEST_TARGETS = 500
 
 
 class Proposals(NamedTuple):
@@ -67,9 +66,7 @@ def propose(
     for batch in ensemble.batches(questions):
         scores = batch.scores.max(axis=0)
         ensemble.hide_facts(scores, batch.queries)
-        sieve.hide_known(scores, batch.queries)
-        if not include_excluded:
-            sieve.hide_excluded(scores, batch.queries)
+        (sieve.hide_known if include_excluded else sieve.hide_excluded)(scores, batch.queries)
         members, rows, answers = best_answers(
             batch, scores, count, allowed, ensemble.graph.num_relations
         )

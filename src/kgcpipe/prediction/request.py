@@ -1,5 +1,6 @@
 """What is asked for, checked and turned into ids. This needs the dataset, and no model."""
 
+import logging
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,11 +15,15 @@ from kgcpipe.datasets.graph import COLUMNS, Ids
 from kgcpipe.datasets.lists import read_names, read_queries
 from kgcpipe.errors import KgcError
 from kgcpipe.prediction.names import OPEN, entity_ids, of_type, relation_ids
+from kgcpipe.ranking.top import top
 from kgcpipe.settings.predict import FILES, NAME_LISTS, PredictSettings
 
 type Mask = NDArray[np.bool_]
 
+log = logging.getLogger(__name__)
+
 MOST_LINKS = 1_000_000
+LARGEST_TARGETS = 1_000  # each relation has a fixed cost: its types, laws and telling paths
 PADDING = PredictSettings().min_probability
 
 
@@ -62,7 +67,9 @@ def check_request(dataset_folder: Path, settings: PredictSettings) -> None:
 def read_request(settings: PredictSettings) -> tuple[pd.DataFrame, dict[str, Any]]:
     """The queries, and the other arguments of `Predictor.predict_many`."""
     options = settings.model_dump(exclude={"model", *COLUMNS, *FILES})
-    options |= {name: read_names(file) for name in NAME_LISTS if (file := getattr(settings, name))}
+    for name in NAME_LISTS:
+        if file := getattr(settings, name):
+            options[name] = read_names(file, name)
     if settings.queries:
         return read_queries(settings.queries), options
     return pd.DataFrame([settings.model_dump(include=set(COLUMNS))]), options
@@ -97,8 +104,13 @@ def make_request(
         raise KgcError("To rank every entity or known triples, give a head or a tail.")
     k = int(k or dataset.num_entities)
     # An open relation becomes one query for each target, and in a full ranking for each relation.
-    relations = np.flatnonzero(dataset.attributes.target | include_known)
-    repeats = np.where(ids[:, 1] == OPEN, len(relations), 1)
+    targets = np.flatnonzero(dataset.attributes.target | include_known)
+    largest = _largest(dataset, targets) if (ids == OPEN).all(axis=1).any() else targets
+    relations = [
+        [relation] if relation != OPEN else largest if count == 2 else targets
+        for relation, count in zip(ids[:, 1].tolist(), open_ends.tolist(), strict=True)
+    ]
+    repeats = np.array(list(map(len, relations)))
     each = np.array([1, min(k, allowed.sum()), k], float)[open_ends]
     # Above a least probability, few of a graph's many relations have their k links.
     links = np.maximum(each, repeats) if min_probability and not include_known else each * repeats
@@ -108,10 +120,19 @@ def make_request(
             "Lower k, or ask fewer queries at a time."
         )
     ids, rows = ids.repeat(repeats, axis=0), np.arange(len(ids)).repeat(repeats)
-    unnamed = ids[:, 1] == OPEN
-    ids[unnamed, 1] = np.resize(relations, unnamed.sum())
+    ids[:, 1] = np.concatenate(relations)
     wishes = min_probability, include_known, include_excluded, search
     return Request(ids, rows, dataset.num_relations, k, np.stack(ends), allowed, *wishes)
+
+
+def _largest(dataset: Dataset, targets: Ids) -> Ids:
+    """The targets that a query with nothing given stands for."""
+    if len(targets) <= LARGEST_TARGETS:
+        return targets
+    message = "Of %d relations, the %d largest are searched. Name another to have its links."
+    log.warning(message, len(targets), LARGEST_TARGETS)
+    sizes = np.bincount(dataset.train[:, 1], minlength=dataset.num_relations)
+    return np.sort(targets[top(sizes[targets], LARGEST_TARGETS)])
 
 
 def _query_ids(dataset: Dataset, queries: pd.DataFrame) -> Ids:

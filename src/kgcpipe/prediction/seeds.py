@@ -7,8 +7,11 @@ from dataclasses import asdict
 from functools import cached_property
 from pathlib import Path
 
+import numpy as np
+
 from kgcpipe.datasets.dataset import SPLITS
-from kgcpipe.files import digest, write_json
+from kgcpipe.datasets.graph import Graph
+from kgcpipe.files import atomic_path, digest, write_json
 from kgcpipe.kinds.carry import carry_over
 from kgcpipe.kinds.kind import Compute
 from kgcpipe.kinds.run import Run
@@ -63,7 +66,7 @@ class Seeds:
     @cached_property
     def search(self) -> Search:
         """It offers no link that valid or test holds or settles, whichever model answers."""
-        demand = Demand(self.graph) if self._all_facts else self._on_train[1]
+        demand = self._demand(self.graph) if self._all_facts else self._on_train[1]
         signals = Signals(self.ensemble, demand, self.calibration.sharpness)
         sieve = Sieve(self.dataset.graph(*SPLITS), self.dataset.attributes)
         return Search(signals, sieve, self.calibration)
@@ -85,5 +88,15 @@ class Seeds:
     def _on_train(self) -> tuple[Ensemble, Demand]:
         train = self.dataset.graph("train")
         if not self._all_facts:
-            return self.ensemble, Demand(train)
-        return Ensemble([run.model.on(train) for run in self.measured], train), Demand(train)
+            return self.ensemble, self._demand(train)
+        scorers = [run.model.on(train) for run in self.measured]
+        return Ensemble(scorers, train), self._demand(train)
+
+    def _demand(self, graph: Graph) -> Demand:
+        path = self._caches[0].place(f"demand-{len(graph.triples)}.npy")
+        with suppress(OSError, ValueError, EOFError):  # absent or damaged
+            return Demand(graph, np.load(path))
+        demand = Demand(graph)
+        with atomic_path(path) as partial:
+            np.save(partial, demand.weights)
+        return demand

@@ -1,5 +1,7 @@
 """Which links a list may offer: new ones that fit their relation and that the graph leaves open."""
 
+from functools import cached_property
+
 import numpy as np
 
 from kgcpipe.datasets.domains import Domains
@@ -14,7 +16,6 @@ MISFIT = "type"  # a cause beside those of `Logic`
 class Sieve:
     def __init__(self, graph: Graph, attributes: Attributes) -> None:
         self._graph, self.target = graph, attributes.target
-        self._known = AnswerIndex(graph.triples, graph.num_entities, graph.num_relations)
         self._domains = Domains(graph, attributes)
         self._logic = Logic(graph, attributes)
         self.symmetric = np.isin(np.arange(graph.num_relations), list(self._logic.laws.symmetric))
@@ -31,7 +32,7 @@ class Sieve:
         scores[self._known.lookup(*questions.T)] = -np.inf
 
     def hide_excluded(self, scores: Scores, questions: Ids) -> None:
-        """Set to -inf, in [questions, entities], each answer that has a cause."""
+        """Set to -inf, in [questions, entities], each answer that is known or has a cause."""
         entities, directions = questions.T
         scores[self._logic.excluded(entities, directions)] = -np.inf
         for row, direction in zip(scores, directions.tolist(), strict=True):
@@ -45,3 +46,7 @@ class Sieve:
         """Why each link is no discovery, or ""."""
         causes = self._logic.causes(triples)
         return np.where((causes == "") & ~self.fits(triples), MISFIT, causes)
+
+    @cached_property
+    def _known(self) -> AnswerIndex:
+        return AnswerIndex(self._graph.triples, self._graph.num_entities, self._graph.num_relations)

@@ -6,12 +6,13 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
-import yaml
 
 from kgcpipe.errors import KgcError
 from kgcpipe.files import checksum
+from kgcpipe.planning.config_file import read_config_file
+from kgcpipe.runs.layout import SOURCE
 
-CONFIG, SOURCE, TRIPLES = "config.yaml", "source.json", "triples.parquet"
+CONFIG, TRIPLES = "config.yaml", "triples.parquet"
 
 
 def built_dataset(runs_folder: Path) -> Path | None:
@@ -33,24 +34,24 @@ def same_graph(first: Path, second: Path) -> bool:
 def changed_input(runs_folder: Path) -> str | None:
     """What has changed since the dataset was read, if anything. A file may be absent."""
     dataset = built_dataset(runs_folder)
-    if not dataset or not (dataset / SOURCE).is_file():
+    if not dataset or not (source := read_source(dataset)):
         return None
-    project, source = dataset.parents[2], read_yaml(dataset / SOURCE)
+    project = dataset.parents[2]
     for name, digest in source["files"].items():
         if (project / name).is_file() and checksum(project / name) != digest:
             return name
     if (project / CONFIG).is_file():
-        entry = (read_yaml(project / CONFIG).get("datasets") or {}).get(dataset.name)
+        entries = read_config_file(project / CONFIG).get("datasets")
+        entry = entries.get(dataset.name) if isinstance(entries, dict) else None
         if json.loads(json.dumps(entry, default=str)) != source["config_entry"]:
             return f"datasets.{dataset.name} in {CONFIG}"
     return None
 
 
-def read_yaml(path: Path) -> dict[str, Any]:
-    """The mapping in a YAML or JSON file."""
+def read_source(dataset: Path) -> dict[str, Any]:
+    """Where a dataset folder came from. Empty for a folder from before that was recorded."""
+    path = dataset / SOURCE
     try:
-        return dict(
-            (json.loads if path.suffix == ".json" else yaml.safe_load)(path.read_bytes()) or {}
-        )
-    except (OSError, ValueError, TypeError, yaml.YAMLError) as error:
+        return json.loads(path.read_bytes()) if path.is_file() else {}
+    except (OSError, ValueError) as error:
         raise KgcError(f"Cannot read {path}: {error}") from error

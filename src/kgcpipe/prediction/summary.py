@@ -9,9 +9,9 @@ from scipy.special import expit
 
 from kgcpipe.datasets.graph import COLUMNS
 from kgcpipe.prediction.predictor import Predictor
-from kgcpipe.prediction.proposals import LARGEST_TARGETS, questions_in_demand
+from kgcpipe.prediction.proposals import questions_in_demand
 from kgcpipe.prediction.reliability import even_bins
-from kgcpipe.prediction.request import make_request, read_request
+from kgcpipe.prediction.request import LARGEST_TARGETS, make_request, read_request
 from kgcpipe.settings.predict import PredictSettings
 
 LINKS_PER_ENTITY = 3
@@ -57,7 +57,8 @@ def check_top_links(predictor: Predictor, settings: PredictSettings) -> list[dic
     options = settings.model_dump(include={"k", "min_probability", "search"})
     request = make_request(dataset, pd.DataFrame({"relation": shown[sample]}), **options)
     links = predictor.seeds.search_on_train.whole_relations(request, np.arange(len(sample)))
-    return even_bins(dataset, links.triples, expit(links.log_odds))
+    bins = even_bins(dataset, links.triples, expit(links.log_odds))
+    return [row | predictor.calibration.interval(row["stated"]) for row in bins]
 
 
 def _entity_links(predictor: Predictor, settings: PredictSettings) -> tuple[pd.DataFrame, bool]:
