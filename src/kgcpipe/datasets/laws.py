@@ -76,7 +76,7 @@ def _single_valued(index: TripleIndex, domains: Domains) -> set[int]:
     ends = ends[unlikely(ends, entities[ends])]  # at best
     most = max(DOMAIN_WORK // max(index.roles.nnz, 1), 50)
     ends = ends[np.argsort(-entities[ends], kind="stable")[:most]]
-    possible = np.maximum([domains.allowed(end).sum() for end in ends], entities[ends])
+    possible = np.maximum([domains.allowed(end).sum() for end in ends.tolist()], entities[ends])
     return set(index.flipped(ends[unlikely(ends, possible)]).tolist())
 
 

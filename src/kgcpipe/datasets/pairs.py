@@ -10,7 +10,7 @@ from kgcpipe.datasets.graph import Ids, both_directions
 MIN_SHARED = 3
 OFTEN = 0.1
 MOSTLY = 0.8
-MOST_DRAWS = 2000
+MOST_DRAWS, ALL_DRAWS = 4000, 2_000_000
 
 
 def pair_numbers(triples: Ids) -> Ids:
@@ -27,7 +27,7 @@ def has_company(groups: Ids) -> Mask:
 def expected_in_valid(marked: Mask, train: Ids, valid: Ids) -> float:
     """How many of valid would be marked at train's rate, in the relations that valid has."""
     alike = np.isin(train[:, 1], valid[:, 1])
-    return float(marked[alike].sum() / max(alike.sum(), 1) * len(valid))
+    return float(marked[alike].sum() / max(int(alike.sum()), 1) * len(valid))
 
 
 def avoids_linked_pairs(train: Ids, valid: Ids) -> bool:
@@ -96,7 +96,7 @@ def _shuffled_share(index: TripleIndex, small: Ids, large: Ids) -> Shares:
 
     So hubs, types and dense blocks are part of chance.
     """
-    draws = np.minimum(8 * index.sizes[small], MOST_DRAWS)
+    draws = np.clip(ALL_DRAWS // max(len(small), 1), 10, MOST_DRAWS)
     rows, rng = np.repeat(np.arange(len(small)), draws), np.random.default_rng(0)
     entities, answers = (index.draw(ends[rows], rng) for ends in (index.flipped(small), small))
     return np.bincount(rows, index.find(entities, large[rows], answers) >= 0, len(small)) / draws

@@ -65,6 +65,6 @@ def _split_notes(summary: dict[str, Any]) -> list[str]:
         counts = "{valid_questions:,} valid and {test_questions:,} test".format(**summary)
         note = f"Only the target is measured, on {counts} triples: {brief(summary['target'])}."
         if summary["test_questions"] < FEW_QUESTIONS and summary["split"] != "given":
-            note += " So few give rough figures, and `split: {valid: 0.2, test: 0.2}` gives more."
+            note += " So few give rough figures: consider larger `split.valid` and `split.test`."
         notes.append(note)
     return notes

@@ -22,9 +22,9 @@ def choose_held_out(dataset: Dataset, settings: HoldoutSettings, seed: int) -> M
     """A mask over train. Valid settles three questions only: those in the comments below."""
     train, valid, target = dataset.train, dataset.valid, dataset.attributes.target
     wanted = target[train[:, 1]]
-    size = settings.share * wanted.sum()
+    size = settings.share * int(wanted.sum())
     if not target.all():
-        size = max(size, min(ENOUGH, LARGEST_SHARE * wanted.sum()))
+        size = max(size, min(ENOUGH, LARGEST_SHARE * int(wanted.sum())))
 
     # Do twins stay together, as in a seeded split? Then each group counts as one triple.
     groups = _groups(dataset, train)
@@ -34,7 +34,7 @@ def choose_held_out(dataset: Dataset, settings: HoldoutSettings, seed: int) -> M
     alone = wanted & ~has_company(pair_numbers(single))[groups]
     if alone.any() and avoids_linked_pairs(single, valid):
         wanted = alone
-    share = min(min(size, settings.most) / max(wanted.sum(), 1), 0.5)
+    share = min(min(size, settings.most) / max(int(wanted.sum()), 1), 0.5)
 
     # May an entity lose its last triple, as in WN18RR? A handful of strays does not count.
     unseen = ~np.isin(valid[:, ::2], train[:, ::2]).all(axis=1)
