@@ -1,7 +1,12 @@
 import pytest
 import torch
 
-from tests.toys import job_of
+from kgcpipe.kinds.carry import carry_over
+from kgcpipe.kinds.kind import Compute
+from kgcpipe.kinds.run import Run
+from kgcpipe.ranking.metrics import mrr
+from kgcpipe.ranking.ranks import rank_split
+from tests.toys import job_of, train
 from tests.training.parts import stepper_of
 
 pytestmark = pytest.mark.cuda
@@ -35,3 +40,13 @@ def test_a_captured_step_follows_the_plain_one(toy_folder):
         return [stepper.step(order[number], number).item() for number in range(10)]
 
     assert losses(True) == pytest.approx(losses(False), rel=1e-2)
+
+
+@pytest.mark.parametrize("model", ["complex", "se-kgc-concat"])
+def test_a_run_from_a_processor_is_carried_over_on_the_card(toy_folder, tmp_path, model):
+    run = Run(train(toy_folder, tmp_path / "run", job_of(model, train={"epochs": 40})))
+    graph = run.dataset.graph("train", "valid")
+    by_card, by_cpu = (carry_over(run, graph, tmp_path / d, Compute(d)) for d in ("cuda", "cpu"))
+    assert by_card.record["device"] == "cuda"
+    learned = [mrr(rank_split(r.model.on(graph), run.dataset, "valid")) for r in (by_card, by_cpu)]
+    assert learned[0] == pytest.approx(learned[1], abs=0.15)

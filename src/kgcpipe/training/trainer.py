@@ -1,30 +1,27 @@
 """The training loop: epochs, validation, early stopping, checkpoints and the progress bar."""
 
+__lazy_modules__ = ["tqdm.contrib.logging"]  # or it would import tqdm.auto before `progress` does
+
 import logging
 import math
 import signal
-import sys
 import threading
 import time
-import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from copy import deepcopy
 
 import torch
 from torch import Tensor
-from tqdm import TqdmWarning
+from tqdm import tqdm
+from tqdm.contrib.logging import logging_redirect_tqdm
 
 from kgcpipe.errors import KgcError
-from kgcpipe.ranking.ranks import NotFiniteError
+from kgcpipe.progress import progress_bar
+from kgcpipe.ranking.batches import NotFiniteError
 from kgcpipe.training.checkpoint import Checkpoint, Progress
 from kgcpipe.training.regimen import Batches, Objective, Regimen
 from kgcpipe.training.step import Stepper, part
-
-# A notebook without widgets gets a bar of text, and needs no warning about it.
-with warnings.catch_warnings(action="ignore", category=TqdmWarning):
-    from tqdm.auto import tqdm
-    from tqdm.contrib.logging import logging_redirect_tqdm
 
 log = logging.getLogger(__name__)
 
@@ -58,13 +55,8 @@ class Trainer:
         """Train to the end, or continue from the checkpoint. Leaves the kept weights in place."""
         self._resume()
         stepper, progress = self._stepper, self._progress
-        bar = tqdm(
-            desc=self._title,
-            total=stepper.total_steps,
-            initial=progress.steps,
-            disable=False if "ipykernel" in sys.modules else None,  # None: only in a terminal
-        )
-        redirected = nullcontext() if bar.disable else logging_redirect_tqdm(tqdm_class=tqdm)
+        bar = progress_bar(desc=self._title, total=stepper.total_steps, initial=progress.steps)
+        redirected = nullcontext() if bar.disable else logging_redirect_tqdm(tqdm_class=type(bar))
         with self._deferred_signals(), bar, redirected:
             while not progress.finished:
                 self._train_epoch(bar)
