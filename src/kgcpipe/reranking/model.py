@@ -81,15 +81,20 @@ class MeanOfBases:
 @dataclass
 class RerankScorer:
     """Answers in the graph score 0, candidates their log-probability, and all others less than
-    the last candidate, in the bases' order."""
+    the last candidate, in the bases' order. Relations that are no target are left to the bases."""
 
     extractor: FeatureExtractor
     ranker: Ranker
 
     @torch.no_grad()
     def scores(self, entities: Ids, directions: Ids) -> Scores:
-        scores = np.empty((len(entities), self.extractor.inputs.graph.num_entities), np.float32)
-        order = np.argsort(directions, kind="stable")
+        inputs = self.extractor.inputs
+        scores = np.empty((len(entities), inputs.graph.num_entities), np.float32)
+        learnt = np.tile(inputs.attributes.target, 2)[directions]
+        if not learnt.all():
+            bases = MeanOfBases([base.scorer for base in inputs.bases])
+            scores[~learnt] = bases.scores(entities[~learnt], directions[~learnt])
+        order = np.flatnonzero(learnt)[np.argsort(directions[learnt], kind="stable")]
         found = self.extractor.shortlists(entities[order], directions[order])
         for batch in batched(zip(order, found, strict=True), _RANKED_AT_ONCE):
             features, present, asked = pad([shortlist for _, (shortlist, _) in batch])

@@ -18,6 +18,7 @@ from kgcpipe.reranking.examples import RankerExamples, collect_examples, distinc
 from kgcpipe.reranking.families.family import BaseScorer, FamilyInputs
 from kgcpipe.reranking.features import FeatureExtractor, FeaturePlan, plan_features
 from kgcpipe.reranking.fit import fit_ranker
+from kgcpipe.reranking.holdout import holdout_folds
 from kgcpipe.reranking.model import base_folder
 from kgcpipe.runs.folder import copy_run, training_seconds
 from kgcpipe.settings.rerank import RerankSettings
@@ -83,7 +84,7 @@ def _held_out_queries(
     holdout, settings = load_dataset(task.inputs["holdout"]), task.settings
     inputs, held = _family_inputs(task, "holdout", holdout.graph("train")), holdout.test
     log.info("%s: finding features for %d held-out triples", task.title, len(held))
-    for fold in np.array_split(rng.permutation(len(held)), settings.folds):
+    for fold in holdout_folds(holdout, settings.folds, rng):
         triples = np.concatenate([holdout.train, np.delete(held, fold, axis=0)])
         without = replace(inputs, graph=replace(task.graph, triples=triples))
         queries = distinct_queries(held[fold], holdout.num_relations)

@@ -39,4 +39,5 @@ class RerankSettings(Settings):
     candidates: int = Field(default=128, ge=2, le=2000)
     folds: int = Field(default=4, ge=1, le=20)
     ranker: RankerSettings = RankerSettings()
-    without: list[Literal["paths", "absence", "distance"]] = Field(default=[])  # for ablations
+    # For ablations: a family, or the columns whose names start so.
+    without: list[Literal["paths", "absence", "distance", "types", "metapaths"]] = Field(default=[])
