@@ -50,7 +50,11 @@ def plan_features(inputs: FamilyInputs, settings: RerankSettings) -> FeaturePlan
 
 
 class FeatureExtractor:
-    def __init__(self, inputs: FamilyInputs, plan: FeaturePlan, candidates: int) -> None:
+    def __init__(
+        self, inputs: FamilyInputs, plan: FeaturePlan, candidates: int, answers_seen: bool = False
+    ) -> None:
+        """With `answers_seen`, the columns of the families that remember them are NaN."""
+        self._silent = {n for n in plan.families if answers_seen and FAMILIES[n].remembers}
         self.inputs, self.plan, self._count = inputs, plan, candidates
         self._families = [FAMILIES[name](inputs, plan.features) for name in plan.families]
 
@@ -66,10 +70,10 @@ class FeatureExtractor:
             candidates = choose_candidates(base, evidence, skipped, self._count)
             if not len(candidates):  # all that fit are known answers
                 candidates = query.known[:1] if len(query.known) else base.argmax(keepdims=True)
-            columns = _columns(signals, candidates)
+            columns = _columns({n: signals[n] for n in signals.keys() - self._silent}, candidates)
             table = np.empty((len(self.plan.features), len(candidates)), np.float32)
             for row, name in enumerate(self.plan.features):
-                table[row] = columns[name]
+                table[row] = columns.get(name, np.nan) if self._silent else columns[name]
             yield Shortlist(query, candidates, table.T), base
 
     def signals(

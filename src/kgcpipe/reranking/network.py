@@ -55,16 +55,18 @@ class Ranker(nn.Module):
         stride = 1 + len(features) // _SAMPLED_QUERIES
         rows = features[::stride][present[::stride]]
         self.unit = rows.abs().masked_fill(rows == 0, torch.nan).nanquantile(0.25, 0).nan_to_num(1)
-        self.deviation, self.mean = torch.std_mean(self._compress(rows), 0, correction=0)
+        self.mean = self._compress(rows).nanmean(0)
+        self.deviation = (self._compress(rows) - self.mean).square().nanmean(0).sqrt()
 
     def _compress(self, features: Tensor) -> Tensor:
         """Counts and path weights span many orders of magnitude."""
         return (features / self.unit).abs().log1p().copysign(features)
 
     def scale(self, features: Tensor) -> Tensor:
+        """Standardised features, with the mean in place of NaN."""
         # A feature that never varied has untrained weights, so it stays at 0 for good.
         spread = self.deviation.where(self.deviation > 1e-4, torch.inf)
-        return ((self._compress(features) - self.mean) / spread).clamp(-8, 8)
+        return ((self._compress(features) - self.mean) / spread).clamp(-8, 8).nan_to_num()
 
     def forward(self, scaled: Tensor, present: Tensor, directions: Tensor) -> Tensor:
         """The members' mean score: [queries, candidates], −inf for padding."""

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from kgcpipe.datasets.dataset import load_dataset
+from kgcpipe.datasets.dataset import Dataset, load_dataset
 from kgcpipe.datasets.graph import Graph, Ids
 from kgcpipe.evidence.rules import RULES_FILE, mining_seconds, read_rules
 from kgcpipe.files import copy_file
@@ -18,7 +18,7 @@ from kgcpipe.reranking.examples import RankerExamples, collect_examples, distinc
 from kgcpipe.reranking.families.family import BaseScorer, FamilyInputs
 from kgcpipe.reranking.features import FeatureExtractor, FeaturePlan, plan_features
 from kgcpipe.reranking.fit import fit_ranker
-from kgcpipe.reranking.holdout import holdout_folds
+from kgcpipe.reranking.holdout import ENOUGH, choose_held_out, holdout_folds
 from kgcpipe.reranking.model import base_folder
 from kgcpipe.runs.folder import copy_run, training_seconds
 from kgcpipe.settings.rerank import RerankSettings
@@ -28,6 +28,7 @@ log = logging.getLogger(__name__)
 
 VALID_QUERIES = 4000  # that choose the epoch, and between the ranker and its bases
 MOST_QUERIES = 40_000  # of valid that `fit_on: valid` learns from
+FURTHER_HOLDOUTS = 4  # at most; with a third in each, most of a small target is asked for
 NO_GAIN = "Re-ranking does not beat its base on valid, so the base's order is kept."
 
 
@@ -81,14 +82,29 @@ def _held_out_queries(
 ) -> Iterator[tuple[FeatureExtractor, Ids]]:
     """Each fold is asked of a graph that has the other folds back in it, and so is almost as
     dense as the graph that the ranker will be used on."""
-    holdout, settings = load_dataset(task.inputs["holdout"]), task.settings
-    inputs, held = _family_inputs(task, "holdout", holdout.graph("train")), holdout.test
-    log.info("%s: finding features for %d held-out triples", task.title, len(held))
-    for fold in holdout_folds(holdout, settings.folds, rng):
-        triples = np.concatenate([holdout.train, np.delete(held, fold, axis=0)])
-        without = replace(inputs, graph=replace(task.graph, triples=triples))
-        queries = distinct_queries(held[fold], holdout.num_relations)
-        yield FeatureExtractor(without, plan, settings.candidates), queries
+    first, settings = load_dataset(task.inputs["holdout"]), task.settings
+    inputs = _family_inputs(task, "holdout", first.graph("train"))
+    for holdout in (first, *_further_holdouts(task, first, rng)):
+        held, seen = holdout.test, holdout is not first
+        log.info("%s: finding features for %d held-out triples", task.title, len(held))
+        for fold in filter(len, holdout_folds(holdout, settings.folds, rng)):
+            triples = np.concatenate([holdout.train, np.delete(held, fold, axis=0)])
+            without = replace(inputs, graph=replace(task.graph, triples=triples))
+            asked = held[fold][task.attributes.target[held[fold, 1]]]  # not their twins
+            extractor = FeatureExtractor(without, plan, settings.candidates, answers_seen=seen)
+            yield extractor, distinct_queries(asked, holdout.num_relations)
+
+
+def _further_holdouts(
+    task: Task[RerankSettings], first: Dataset, rng: np.random.Generator
+) -> Iterator[Dataset]:
+    """More examples for a small target. No base is trained for them, so they cost little."""
+    if task.attributes.target.all() or not len(first.test):
+        return
+    triples = task.graph.triples
+    for seed in rng.integers(2**32, size=min(FURTHER_HOLDOUTS, (ENOUGH - 1) // len(first.test))):
+        held = choose_held_out(replace(first, train=triples), task.settings.holdout, seed)
+        yield replace(first, train=triples[~held], test=triples[held])
 
 
 def _fit(task: Task[RerankSettings], train: RankerExamples, valid: RankerExamples) -> Fitted:

@@ -29,7 +29,7 @@ RIVALS = 127  # that stand in for all entities when a query is asked from the ot
 class BaseFamily(Family):
     """Its merits are the bases' mean log-probability."""
 
-    nominates = True
+    nominates = remembers = True
 
     def __init__(self, inputs: FamilyInputs, stored: Sequence[str]) -> None:
         super().__init__(inputs, stored)

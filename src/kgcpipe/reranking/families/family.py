@@ -57,6 +57,7 @@ class Signals(NamedTuple):
 
 class Family:
     nominates: ClassVar[bool] = False
+    remembers: ClassVar[bool] = False  # the triples that it was fitted on, whatever the graph
 
     def __init__(self, inputs: FamilyInputs, stored: Sequence[str]) -> None:
         """`stored` has the names of all the ranker's columns, and is empty for a new ranker."""

@@ -48,7 +48,7 @@ _RELATIVE = [PATH_FEATURES[n] for n in (BEST, SUM, FLOW, FLOW_BOTH, REPLAY_BEST,
 
 
 class PathFamily(Family):
-    nominates = True
+    nominates = remembers = True
 
     def signals(self, queries: list[RankedQuery]) -> Iterable[Signals]:
         paths = np.empty(self.inputs.rules.limits.paths, PATH)
