@@ -11,8 +11,10 @@ from kgcpipe.evidence.adjacency import build_adjacency
 from kgcpipe.evidence.rules import mine_rules
 from kgcpipe.ranking.metrics import mrr
 from kgcpipe.ranking.ranks import rank_split
+from kgcpipe.reranking import stage
 from kgcpipe.reranking.families.family import BaseScorer, FamilyInputs
 from kgcpipe.reranking.features import FeatureExtractor, plan_features
+from kgcpipe.reranking.fit import fit_ranker
 from kgcpipe.runs.folder import read_record, read_tensors
 from kgcpipe.settings.rerank import PathSettings, RerankSettings
 from tests.toys import dataset_of, scorer_of
@@ -99,3 +101,15 @@ def test_a_targets_ranker_learns_its_relation_and_leaves_the_others_to_the_base(
     assert np.allclose(
         scorer.scores(*queries)[::2], log_softmax(base.scores(*queries), 1)[::2], atol=1e-5
     )
+
+
+def test_further_holdouts_hide_what_has_seen_their_answers(rerank, clinic, monkeypatch):
+    given = []
+    monkeypatch.setattr(stage, "fit_ranker", lambda *args: given.extend(args) or fit_ranker(*args))
+    names = read_record(rerank(clinic))["features"]
+    _, train, valid = given
+    blank = train.features[:, 0].isnan().numpy()
+    further = blank.any(axis=1)
+    assert 3 * (~further).sum() < further.sum() < len(further)
+    assert (blank[further] == [name.startswith(("base", "path_")) for name in names]).all()
+    assert valid.features.isfinite().all()
