@@ -151,6 +151,7 @@ def test_queries_that_would_be_misread_are_refused(content, message, write):
     [
         ("Lyon, Rhône\n\nNew York\nname\n007\n007\n", ["Lyon, Rhône", "New York", "name", "007"]),
         ('name\n"Lyon, Rhône"\n', ["Lyon, Rhône"]),
+        ("sep=,\nMy list,\nid,note\na,x\n", ["a"]),
         ("id,name\n01,One\n02,Two\n", ["01", "02"]),
     ],
 )

@@ -66,6 +66,7 @@ EDGES = {
     ),
     "fractions": (weighted(lambda i: i / 7), {}, LINKED),
     "scores": (weighted(lambda i: 900 + i, ("protein1", "protein2", "score")), {}, LINKED),
+    "weights with gaps": (weighted(lambda i: {4: "NA", 9: ""}.get(i, i / 7)), {}, LINKED),
     "ratings": (weighted(lambda i: 2 + i % 3), {}, LINKED),
     "p-values": (weighted(lambda i: i / 99, ("source", "target", "p")), {}, LINKED),
     "weight in the middle": (text((h, 0.5, t) for h, t in PAIRS), {}, LINKED),

@@ -29,7 +29,7 @@ KEPT = sorted(fact for i, fact in enumerate(FACTS) if i % 4)
         ("anything", "NOT", [""]),
         ("label", "-1", ["1", "+1"]),
         ("Label", "0.0", ["1.0"]),
-        ("y", "0", ["1"]),
+        ("y", "0.00E+00", ["1e0", "１"]),
         ("is_true", "f", ["t"]),
         ("class", "negative", ["positive"]),
     ],
@@ -188,6 +188,7 @@ def test_comments_are_skipped_and_hashtags_are_not(reading):
         (with_column("year", ["1"]), {"split": {"by": "date"}}, "no column 'date'"),
         (with_column("x", ["1"]), {"columns": {"negated": "no"}}, "no column 'no'"),
         ("s,s_type,p,o\n1,a,r,1\n1,b,r,2\n", {}, "'1' stands for entities of several types"),
+        ("a,0.5\nb,0.7\n", {"relation": "r"}, "no header that says"),
         (text(FACTS), {"relation": "r"}, "`relation` is for a list of pairs"),
     ],
 )

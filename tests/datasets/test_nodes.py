@@ -25,6 +25,12 @@ def test_a_kgx_nodes_file_has_no_quoting(reading):
     assert graph.summary["unused_label_columns"] == ["iri"]
 
 
+def test_a_kgx_header_over_cells_that_pandas_quoted(reading):
+    nodes = pd.DataFrame({"id": ["a", "b"], "category": "x", "name": ['5" disk', "two\nlines"]})
+    labels = reading(EDGES, nodes.to_csv(sep="\t", index=False)).attributes.entities["label"]
+    assert list(labels) == ['5" disk', "two lines", "c"]
+
+
 @pytest.mark.parametrize(
     "nodes",
     [

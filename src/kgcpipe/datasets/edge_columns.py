@@ -1,6 +1,7 @@
 """The columns of an edge file, by their usual names and their first cells."""
 
 import re
+from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from functools import partial
 
@@ -15,7 +16,7 @@ from kgcpipe.datasets.headers import (
     header_key,
 )
 from kgcpipe.datasets.meaning import DIRECTIONS, FALSE, SPLIT_WORDS, TRUE, word
-from kgcpipe.datasets.names import NUMBER
+from kgcpipe.datasets.names import are_weights
 from kgcpipe.settings.datasets import DatasetSettings
 
 
@@ -104,7 +105,7 @@ def _relation(header: Sequence[str], sample: Sample, found: Positions) -> Positi
     if "relation" not in found:
         return found
     key = header_key(header[found["relation"]])
-    if key not in VAGUE and not (len(key) == 1 and _has_fractions(sample[found["relation"]])):
+    if key not in VAGUE and not (len(key) == 1 and are_weights(sample[found["relation"]])):
         return found
     found = {role: place for role, place in found.items() if role != "relation"}
     keys = free_keys(header, found)
@@ -118,11 +119,7 @@ def _relation(header: Sequence[str], sample: Sample, found: Positions) -> Positi
 
 def holds_relations(cells: Sequence[str]) -> bool:
     flags = _share(cells, TRUE | FALSE) == 1 or _share(cells, DIRECTIONS) == 1
-    return any(cells) and not _has_fractions(cells) and not flags
-
-
-def _has_fractions(cells: Sequence[str]) -> bool:
-    return any(re.fullmatch(NUMBER, cell) and not word(cell).isdecimal() for cell in cells)
+    return any(cells) and not are_weights(cells) and not flags
 
 
 def _types(header: Sequence[str], found: Positions) -> Positions:
@@ -154,10 +151,10 @@ def _role(key: str | None, cells: Sequence[str]) -> str | None:
         return "qualifier"
     if _TRUTH.fullmatch(name) or (flags and _VAGUE_TRUTH.fullmatch(name)):
         return "truth"
-    signs = "-1" in cells and _share(cells, {"1", "-1"}) == 1
+    signs = _share(cells, {"-1"}) > 0 and _share(cells, {"1", "-1"}) == 1
     return "unsure" if flags and (key is None or signs or _UNSURE.fullmatch(name)) else None
 
 
 def _share(cells: Iterable[str], words: Collection[str]) -> float:
-    filled = [word(cell) for cell in cells if cell]
-    return sum(cell in words for cell in filled) / max(len(filled), 1)
+    filled = Counter(cell for cell in cells if cell)
+    return sum(n for cell, n in filled.items() if word(cell[:20]) in words) / max(filled.total(), 1)

@@ -9,7 +9,7 @@ import pandas as pd
 from kgcpipe.datasets.edge_columns import ENDS, RELATIONS
 from kgcpipe.datasets.graph import COLUMNS
 from kgcpipe.datasets.hints import SOME_RELATION, Fix, ReadingDoubt, shown
-from kgcpipe.datasets.names import NUMBER
+from kgcpipe.datasets.names import are_numbers, are_weights
 from kgcpipe.datasets.sheet import Sheet, naming
 from kgcpipe.errors import KgcError
 from kgcpipe.settings.datasets import DatasetSettings
@@ -28,7 +28,7 @@ def assign_columns(sheet: Sheet, settings: DatasetSettings, *, check_order: bool
     if len(numbers) < 2:
         raise KgcError(f"{found}, but needs 3: head, relation, tail.")
     exact = len(numbers) == (2 if pairs else 3)
-    if exact and (pairs or not check_order):
+    if exact and not check_order:
         likely = dict(zip(("head", "tail") if pairs else COLUMNS, numbers, strict=True))
     else:
         likely = _likely(sheet, numbers, strict=exact)
@@ -105,9 +105,11 @@ def _choosing(sheet: Sheet, roles: Roles) -> Fix:
 def _likely(sheet: Sheet, numbers: list[str], *, strict: bool) -> Roles:
     """Triples, pairs, or nothing where too many columns hold text."""
     body = sheet.cells if sheet.header or len(sheet.cells) < 3 else sheet.cells.iloc[1:]
-    numeric = [number for number in numbers if _all_match(body[number], NUMBER)]
-    weights = [number for number in numeric if not _all_match(body[number], r"-?\d+(\.0+)?")]
-    numbers = [number for number in numbers if number not in weights] or numbers
+    numeric = [number for number in numbers if are_numbers(_spread(body[number]))]
+    weights = [number for number in numeric if are_weights(_spread(body[number]))]
+    # Weights are one column. Where both ends look like them, they are codes such as 250.01.
+    if len(weights) == 1 or len(numbers) - len(weights) > 1:
+        numbers = [number for number in numbers if number not in weights]
     if len(numbers) > 3 and numbers[0] in numeric and not body[numbers[0]].duplicated().any():
         numbers = numbers[1:]  # the rows' own numbers
     while len(numbers) > 3 and numbers[-1] in numeric:
@@ -125,11 +127,9 @@ def _likely(sheet: Sheet, numbers: list[str], *, strict: bool) -> Roles:
     return dict(zip(("head", "tail"), numbers, strict=True)) if len(numbers) == 2 else {}
 
 
-def _all_match(column: pd.Series, pattern: str) -> bool:
-    names = column.cat.categories
-    if not re.fullmatch(pattern, column.iloc[-1] or "0"):  # spares a look at every name
-        return False
-    return bool((names.str.fullmatch(pattern) | (names == ""))[column.cat.codes].all())
+def _spread(column: pd.Series) -> list[str]:
+    """A few hundred cells from all over the column."""
+    return column.iloc[:: len(column) // 200 + 1].tolist()
 
 
 def _ordered(cells: pd.DataFrame, columns: list[str], titles: list[str], *, strict: bool) -> Roles:

@@ -11,10 +11,13 @@ from pathlib import Path
 
 from kgcpipe.datasets.headers import FileForm, Positions, Sample, header_key
 from kgcpipe.datasets.hints import ReadingDoubt, shown
-from kgcpipe.datasets.names import NUMBER, clean_name
+from kgcpipe.datasets.names import NUMBER, are_numbers, clean_name
 from kgcpipe.errors import KgcError
 
 type NumberedRow = tuple[int, list[str]]  # the line on which a row starts, and its cells
+
+# As pandas and spreadsheets write a cell with a quote or a line break, even under KGX's header.
+_QUOTED_CELL = re.compile(r'\t"[^\t"]*(?:""|\n)[^\t]*"(?:\t|\r?\n)')
 
 
 @dataclass(frozen=True)
@@ -64,7 +67,8 @@ def is_kgx(lines: list[str]) -> bool:
     """Whether the file is KGX's TSV, which has no quoting."""
     keys = {header_key(cell) for line in lines[:1] for cell in line.split("\t")}
     biolink = any("\tbiolink:" in line for line in lines)
-    return {"id", "category"} <= keys or (biolink and {"subject", "predicate", "object"} <= keys)
+    named = {"id", "category"} <= keys or (biolink and {"subject", "predicate", "object"} <= keys)
+    return named and not _QUOTED_CELL.search("".join(lines))
 
 
 def find_shape(
@@ -80,9 +84,11 @@ def find_shape(
 
     # A header is looked for unless the settings say that there is none, or leave nothing to find.
     if header is None or (header and (form.named or not form.given)):
+        full = (i for i, (_, cells) in enumerate(rows) if _filled(cells) >= min(width, 2))
+        tops = {next(full, first), first}
         for index, (_, cells) in enumerate(rows):
-            top = index <= first and _filled(cells) >= min(width, 2)
-            if positions := form.recognise(cells, first=top and _is_apart(rows, index)):
+            top = index in tops and _filled(cells) >= min(width, 2) and _is_apart(rows, index)
+            if positions := form.recognise(cells, first=top):
                 _check_titles(rows, index, positions, path)
                 return _below(rows, index)
     shape = _below(rows, first)
@@ -124,7 +130,7 @@ def _names_numbers(shape: TextShape, form: FileForm) -> bool:
     if any(re.fullmatch(NUMBER, name) or (name and name in column) for name, column in pairs):
         return False
     return any(
-        all(re.fullmatch(NUMBER, cell) for cell in column)
+        are_numbers(column)
         and (len(name) > 1 or not (place or name))  # pandas gives its index no name
         and name.lower() not in ("na", "n/a", "nan", "null", "none")
         for place, (name, column) in enumerate(pairs)

@@ -1,6 +1,7 @@
 """What an edge file says of each row beside its triple: whether it holds, its split, its date."""
 
 import re
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -8,6 +9,7 @@ from numpy.typing import NDArray
 
 from kgcpipe.datasets.headers import header_key
 from kgcpipe.datasets.hints import ReadingDoubt
+from kgcpipe.datasets.names import NUMBER
 from kgcpipe.datasets.sheet import Sheet, naming
 from kgcpipe.datasets.sources import SPLIT_STEMS
 from kgcpipe.settings.datasets import TripleColumns
@@ -17,7 +19,7 @@ _NO = {"0", "false", "f", "no", "n", "falsch", "faux", "falso", "nein", "non"}
 _MISSING = {"", "na", "n/a", "nan", "null", "none", "-", "\\n"}
 _AFFIRMED = {"positive", "pos", "affirmed", "asserted", "present", "correct"}
 _DENIED = {"negative", "neg", "negated", "denied", "refuted", "absent", "incorrect", "not"}
-TRUE = _YES | _AFFIRMED | {"+1", "+"}
+TRUE = _YES | _AFFIRMED | {"+"}
 FALSE = _NO | _DENIED | {"-1"}
 DIRECTIONS = {"directed", "undirected", "mutual"}
 SPLIT_WORDS = {stem: part for part, stems in enumerate(SPLIT_STEMS) for stem in stems}
@@ -26,8 +28,10 @@ _DATED = re.compile(r".*(year|date|timestamp)|(date|year).*|time|since|created(a
 
 
 def word(cell: str) -> str:
-    """One spelling for `TRUE` and `true`, and for `0`, `0.0` and `0,00`."""
-    return re.sub(r"(?<=\d)[.,]0+$", "", cell.lower())
+    """One spelling for `TRUE` and `true`, and for `0`, `0.0`, `0,00` and `0e0`."""
+    text = normalize("NFKC", cell).lower().replace("−", "-")
+    number = re.fullmatch(NUMBER, text) and not text.endswith("%")
+    return repr(float(text.replace(",", "."))).removesuffix(".0") if number else text
 
 
 def denied_rows(sheet: Sheet, given: TripleColumns) -> NDArray[np.bool_]:

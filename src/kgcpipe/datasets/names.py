@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 from unicodedata import normalize
 
@@ -14,6 +14,18 @@ _QUOTED = re.compile(r"'([^']+)'|\"([^\"]+)\"")
 def clean_name(text: str) -> str:
     """Trimmed and NFC-normalised, with plain spaces for no-break ones and no zero-width ones."""
     return (text if text.isascii() else normalize("NFC", text.translate(_INVISIBLE))).strip()
+
+
+def are_numbers(cells: Iterable[str]) -> bool:
+    """Whether nearly all of the filled cells are. Columns of numbers have the odd `NA`."""
+    filled = [cell for cell in cells if cell]
+    return sum(bool(re.fullmatch(NUMBER, cell)) for cell in filled) > 0.75 * len(filled)
+
+
+def are_weights(cells: Sequence[str]) -> bool:
+    """Whether they are numbers with fractions, which ids do not have."""
+    fractions = (re.search(r"[.,]0*[1-9]|[eE]-|%", c) for c in cells if re.fullmatch(NUMBER, c))
+    return are_numbers(cells) and any(fractions)
 
 
 def listed(cell: str) -> list[str]:
