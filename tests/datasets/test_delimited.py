@@ -7,7 +7,9 @@ import pyarrow as pa
 import pytest
 
 from kgcpipe.datasets import delimited, limits, reading
+from kgcpipe.datasets.edge_columns import edge_form
 from kgcpipe.errors import KgcError
+from kgcpipe.settings.datasets import DatasetSettings
 from tests.datasets.forms import HEADER, text
 
 TRIPLES = [
@@ -200,6 +202,25 @@ def test_what_the_csv_module_writes_is_read_back(seed, write, read, monkeypatch)
     triples = [tuple(rng.choices(names, k=3)) for _ in range(150)]
     content = text([HEADER, *triples], rng.choice("\t,;|"), rng.choice(["\n", "\r\n"]))
     assert read(write(content)) == sorted(set(triples))
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_cutting_plain_lines_agrees_with_parsing_them(seed, write, monkeypatch):
+    monkeypatch.setattr(delimited, "BATCH_CELLS", 20)
+    rng = random.Random(seed)
+    odd = ['a,r,"b,c","x\ny"', "", ",,,", "# note", " #a,r,b,", "a,r,b", "a,r,b,,", " a, r,é ,"]
+    lines = [rng.choice(odd) if rng.random() < 0.1 else f"a{i},r,b,n" for i in range(300)]
+    path = write(rng.choice(["\n", "\r\n", "\r"]).join(["s,p,o,note", *lines]))
+
+    def read():
+        settings = DatasetSettings(path=path)
+        sheet = delimited.read_delimited(settings, edge_form(settings))
+        return sheet.cells.astype(str).to_dict(), [*sheet.hashed_lines], sheet.skipped_lines
+
+    quick = read()
+    monkeypatch.setattr(delimited._RowSource, "plain", lambda *arguments: None)
+    monkeypatch.setattr(delimited, "BATCH_CELLS", 10_000)
+    assert quick == read()
 
 
 @pytest.mark.parametrize("seed", range(10))

@@ -2,16 +2,18 @@
 
 import codecs
 import csv
-from array import array
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
+from dataclasses import dataclass
 from io import TextIOWrapper
 from itertools import chain, islice
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
+from kgcpipe.datasets.graph import Ids
 from kgcpipe.datasets.headers import FileForm, Positions
 from kgcpipe.datasets.hints import ReadingDoubt, shown
 from kgcpipe.datasets.layout import (
@@ -29,6 +31,7 @@ from kgcpipe.errors import KgcError
 from kgcpipe.settings.datasets import FileSettings
 
 BATCH_CELLS = 1 << 16
+TEXT = pa.large_string()
 
 
 def read_delimited(file: FileSettings, form: FileForm) -> Sheet:
@@ -43,11 +46,11 @@ def read_delimited(file: FileSettings, form: FileForm) -> Sheet:
             lines = list(islice(text, SAMPLE_ROWS))
             delimiter = file.delimiter or find_delimiter(lines, form, path)
             quotes = not is_kgx(lines) if file.quotes is None else file.quotes
-            rows = _rows(chain(lines, text), delimiter, quotes, path)
-            top = list(islice(rows, SAMPLE_ROWS))
+            source = _RowSource(chain(lines, text), delimiter, quotes, path)
+            top = list(islice(source.rows(), SAMPLE_ROWS))
             shape = find_shape(top, form, file.header, path)
             positions = form.locate(shape.header, shape.sample, path)
-            sheet = _collect(chain(top[shape.start :], rows), shape, positions, path)
+            sheet = _collect(top[shape.start :], source, shape, positions)
         except UnicodeError as error:
             raise ReadingDoubt(
                 f"{path} is not {file.encoding} text. Save it as UTF-8, or name its encoding: "
@@ -60,25 +63,47 @@ def read_delimited(file: FileSettings, form: FileForm) -> Sheet:
     return sheet
 
 
-def _rows(lines: Iterable[str], delimiter: str, quotes: bool, path: Path) -> Iterator[NumberedRow]:
-    quoting = csv.QUOTE_MINIMAL if quotes else csv.QUOTE_NONE
-    reader = csv.reader(
-        lines, delimiter=delimiter, quoting=quoting, skipinitialspace=True, strict=True
-    )
-    line = 1
-    try:
-        for cells in reader:
-            if reader.line_num > line and _swallows_rows(cells, delimiter):
-                raise csv.Error(f"it runs on to line {reader.line_num}")
-            yield line, cells
-            line = reader.line_num + 1
-    except csv.Error as error:
-        raise ReadingDoubt(
-            f"{path}, line {line}: a quote is not closed in the right place ({error}). Mend the "
-            "quotes, or, if they are part of the names, set ",
-            {"quotes": False},
-            ".",
-        ) from error
+@dataclass
+class _RowSource:
+    lines: Iterator[str]
+    delimiter: str
+    quotes: bool
+    path: Path
+    line: int = 1  # the next one's number
+
+    def rows(self, block: Sequence[str] = ()) -> Iterator[NumberedRow]:
+        """The rows that start in `block`, which was taken from the lines, or else all."""
+        reader = csv.reader(
+            chain(block, self.lines),
+            delimiter=self.delimiter,
+            quoting=csv.QUOTE_MINIMAL if self.quotes else csv.QUOTE_NONE,
+            skipinitialspace=True,
+            strict=True,
+        )
+        start = self.line
+        try:
+            for cells in reader:
+                line, after = self.line, start + reader.line_num
+                if after > line + 1 and _swallows_rows(cells, self.delimiter):
+                    raise csv.Error(f"it runs on to line {after - 1}")
+                self.line = after
+                yield line, cells
+                if block and reader.line_num >= len(block):
+                    return
+        except csv.Error as error:
+            raise ReadingDoubt(
+                f"{self.path}, line {self.line}: a quote is not closed in the right place "
+                f"({error}). Mend the quotes, or, if they are part of the names, set ",
+                {"quotes": False},
+                ".",
+            ) from error
+
+    def plain(self, block: list[str], width: int) -> pa.Array | None:
+        """The block's cells, row after row, if its lines need only be cut."""
+        if self.delimiter == " " or (self.quotes and '"' in "".join(block)):
+            return None
+        rows = pc.split_pattern(pc.utf8_rtrim(pa.array(block, TEXT), "\r\n"), self.delimiter)
+        return rows.flatten() if (pc.list_value_length(rows).to_numpy() == width).all() else None
 
 
 def _swallows_rows(cells: list[str], delimiter: str) -> bool:
@@ -95,40 +120,58 @@ def _swallows_rows(cells: list[str], delimiter: str) -> bool:
 
 
 def _collect(
-    rows: Iterator[NumberedRow], shape: TextShape, positions: Positions, path: Path
+    top: list[NumberedRow], source: _RowSource, shape: TextShape, positions: Positions
 ) -> Sheet:
     """Cells move into Arrow a batch at a time, as Python strings take several times the room."""
     width = len(shape.sample)
-    longest = max(width, shape.padded_width)
-    needed = max(positions.values()) + 1
     chunks: dict[str, list[pa.Array]] = {role: [] for role in positions}
-    lines, hashed = array("q"), array("q")
-    comments = 0
-    for first in rows:
-        batch: list[str] = []
-        for line, cells in chain([first], islice(rows, BATCH_CELLS // width)):
-            if len(cells) != width:
-                if is_blank(cells):
-                    continue
-                if is_comment(cells) and not needed <= len(cells) <= longest:
-                    comments += 1
-                    continue
-                # Programs add or leave out empty cells at the end of a row. But a name cut by the
-                # delimiter can spill into a last column that is unused and mostly empty.
-                spilt = len(cells) > longest and needed < width
-                if not is_blank(cells[width - spilt :]):
-                    raise KgcError(
-                        f"{path}, line {line} has {len(cells)} cells, not {width}: {shown(cells)}. "
-                        "Put a name that holds the delimiter in double quotes."
-                    )
-                cells = (cells + [""] * width)[:width]
-            batch += cells
-            lines.append(line)
-        if "#" in "".join(starts := batch[::width]):
-            numbered = zip(lines[-len(starts) :], starts, strict=True)
-            hashed.extend(line for line, cell in numbered if cell.startswith("#"))
+    numbers, hashed, comments = [], [], 0
+    block: list[str] = []
+    while not numbers or (block := list(islice(source.lines, BATCH_CELLS // width + 1))):
+        if block and (cells := source.plain(block, width)) is not None:
+            lines = np.arange(source.line, source.line + len(block))
+            source.line += len(block)
+        else:
+            parsed = source.rows(block) if block else top
+            cells, lines, skipped = _fitted(parsed, shape, positions, source.path)
+            comments += skipped
         for role, place in positions.items():
-            chunks[role].append(pa.array(batch[place::width], pa.large_string()))
-    columns = {role: pa.chunked_array(parts, pa.large_string()) for role, parts in chunks.items()}
-    table = cleaned(pa.table(columns)).set_index(np.asarray(lines))
-    return Sheet(path, table, "line", shape.header, positions, shape.sample, comments, hashed)
+            chunks[role].append(cells.take(np.arange(place, len(cells), width)))
+        starts = pc.starts_with(pc.utf8_ltrim(cells[::width], " "), "#")
+        numbers.append(lines)
+        hashed.append(lines[np.array(starts)])
+    columns = {role: pa.chunked_array(parts, TEXT) for role, parts in chunks.items()}
+    table = cleaned(pa.table(columns)).set_index(np.concatenate(numbers))
+    header, sample = shape.header, shape.sample
+    return Sheet(
+        source.path, table, "line", header, positions, sample, comments, np.concatenate(hashed)
+    )
+
+
+def _fitted(
+    rows: Iterable[NumberedRow], shape: TextShape, positions: Positions, path: Path
+) -> tuple[pa.Array, Ids, int]:
+    """The cells of the rows of data, as many for each, their lines, and the number of comments."""
+    width = len(shape.sample)
+    needed, longest = max(positions.values()) + 1, max(width, shape.padded_width)
+    batch: list[str] = []
+    lines, comments = [], 0
+    for line, cells in rows:
+        if len(cells) != width:
+            if is_blank(cells):
+                continue
+            if is_comment(cells) and not needed <= len(cells) <= longest:
+                comments += 1
+                continue
+            # Programs add or leave out empty cells at the end of a row. But a name cut by the
+            # delimiter can spill into a last column that is unused and mostly empty.
+            spilt = len(cells) > longest and needed < width
+            if not is_blank(cells[width - spilt :]):
+                raise KgcError(
+                    f"{path}, line {line} has {len(cells)} cells, not {width}: {shown(cells)}. "
+                    "Put a name that holds the delimiter in double quotes."
+                )
+            cells = (cells + [""] * width)[:width]
+        batch += cells
+        lines.append(line)
+    return pa.array(batch, TEXT), np.array(lines, np.int64), comments

@@ -11,7 +11,7 @@ from kgcpipe.datasets.guesses import check_first_row
 from kgcpipe.datasets.headers import FileForm, missing_column
 from kgcpipe.datasets.hints import ReadingDoubt
 from kgcpipe.datasets.meaning import add_reverses, denied_rows, split_rows
-from kgcpipe.datasets.sheet import Sheet
+from kgcpipe.datasets.sheet import Sheet, among
 from kgcpipe.datasets.sources import GraphFiles, stem
 from kgcpipe.datasets.triples import read_triples
 from kgcpipe.errors import KgcError
@@ -70,7 +70,7 @@ def check_others(files: GraphFiles, sheets: list[Sheet], settings: DatasetSettin
         except KgcError:
             continue  # no file of triples; the summary lists it as not read
         known = {
-            role: other.cells[role].isin(pd.concat([s.names(role).to_series() for s in sheets]))
+            role: among(other.cells[role], *(sheet.names(role) for sheet in sheets))
             for role in COLUMNS
         }
         related = known["head"] & known["tail"] | known["relation"] & (not settings.relation)

@@ -10,7 +10,7 @@ from kgcpipe.datasets.edge_columns import ENDS, RELATIONS
 from kgcpipe.datasets.graph import COLUMNS
 from kgcpipe.datasets.hints import SOME_RELATION, Fix, ReadingDoubt, shown
 from kgcpipe.datasets.names import are_numbers, are_weights
-from kgcpipe.datasets.sheet import Sheet, naming
+from kgcpipe.datasets.sheet import Sheet, among, naming
 from kgcpipe.errors import KgcError
 from kgcpipe.settings.datasets import DatasetSettings
 
@@ -118,7 +118,7 @@ def _likely(sheet: Sheet, numbers: list[str], *, strict: bool) -> Roles:
         numbers = [number for number in numbers if number not in numeric]
     if len(numbers) == 3 and numbers[2] in numeric:
         heads, middle, last = (body[number].cat.categories for number in numbers)
-        paired = middle.isin(heads).mean() > 0.5 > 5 * last.isin(heads).mean()
+        paired = among(middle, heads).mean() > 0.5 > 5 * among(last, heads).mean()
         if numbers[0] not in numeric or (paired and len(last) >= len(middle)):
             numbers = numbers[:2]
     if len(numbers) == 3:
@@ -140,9 +140,9 @@ def _ordered(cells: pd.DataFrame, columns: list[str], titles: list[str], *, stri
     for end in sorted((2, 0), key=lambda end: -len(names[end])):
         own, other = names[end], names[2 - end]
         if len(middle) > len(own):
-            shared = other.isin(own).sum()
+            shared = among(other, own).sum()
             few = len(middle) > 10 * len(own) if strict else not shared
-            place = end if few or other.isin(middle).sum() > shared else place
+            place = end if few or among(other, middle).sum() > shared else place
     titled = np.flatnonzero([bool(_RELATION_NAME.fullmatch(title)) for title in titles])
     place = int(titled[0]) if len(titled) == 1 and not strict else place
     head, tail = (column for column in columns if column != columns[place])

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from kgcpipe.datasets.graph import Ids
-from kgcpipe.datasets.sheet import Sheet
+from kgcpipe.datasets.sheet import Sheet, among
 from kgcpipe.errors import KgcError
 
 # An IRI or a CURIE is one thing, however many types it is given.
@@ -55,7 +55,7 @@ def row_ends(sheets: list[Sheet]) -> RowEnds:
     local = ~ids.str.fullmatch(GLOBAL_ID)
     shared = ids[local & (types != "")]
     shared = shared[shared.duplicated()].unique().sort_values()
-    marked = ids.isin(shared)
+    marked = among(ids, shared)
     if shared.str.isdecimal().any():  # all numbers are then named alike, in this version and later
         marked |= ids.str.isdecimal() & (types != "")
     if (untyped := marked & (types == "")).any():
@@ -72,13 +72,13 @@ def row_ends(sheets: list[Sheet]) -> RowEnds:
 def _check_floats(sheets: list[Sheet], names: pd.Index) -> None:
     """pandas writes a column of ids as 7.0 once it has had an empty cell."""
     floats = names[names.str.endswith((".0", ",0", ".00", ",00"))]
-    twins = floats[floats.str.replace(r"[.,]0+$", "", regex=True).isin(names)]
+    twins = floats[among(floats.str.replace(r"[.,]0+$", "", regex=True), names)]
     for sheet in sheets if len(twins) else []:
         for role in ("head", "tail"):
             own = sheet.names(role)
-            if own.isin(twins).any() and own.str.fullmatch(r"-?\d+(?:[.,]0+)?").all():
+            if among(own, twins).any() and own.str.fullmatch(r"-?\d+(?:[.,]0+)?").all():
                 raise KgcError(
-                    f"{sheet.first(role, own.isin(twins))}, and the same id is elsewhere written "
+                    f"{sheet.first(role, among(own, twins))}, and the same id is elsewhere written "
                     "without its decimals, as 7 beside 7.0. They would be two entities. Save the "
                     "ids as text or as whole numbers."
                 )

@@ -6,6 +6,8 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 from unicodedata import normalize
 
+import pandas as pd
+
 NUMBER = r"[-+]?(?:\d+[.,]?\d*|\.\d+)(?:[eE][-+]?\d+)?%?"
 _INVISIBLE = str.maketrans({"\xa0": " ", "\u2007": " ", "\u202f": " ", "\u200b": "", "\ufeff": ""})
 _QUOTED = re.compile(r"'([^']+)'|\"([^\"]+)\"")
@@ -35,15 +37,15 @@ def listed(cell: str) -> list[str]:
     return [item for text in cell.split("|" if "|" in cell else ";") if (item := text.strip())]
 
 
-def case_twins(names: Iterable[str]) -> list[list[str]]:
+def case_twins(names: pd.Index) -> list[list[str]]:
     """Groups of names that differ only in letter case, letter width or a final period."""
-    first: dict[str, str] = {}
-    later = defaultdict(list)
-    for name in names:
-        key = normalize("NFKC", name).casefold().removesuffix(".")
-        if first.setdefault(key, name) != name:
-            later[key].append(name)
-    return [[first[key], *others] for key, others in later.items()]
+    keys = names.str.removesuffix(".").str.lower().to_series(index=names)
+    wide = ~names.str.isascii()
+    keys[wide] = [normalize("NFKC", name).casefold().removesuffix(".") for name in names[wide]]
+    groups = defaultdict(list)
+    for name, key in keys[keys.duplicated(keep=False)].items():
+        groups[key].append(name)
+    return list(groups.values())
 
 
 def brief(value: Any) -> str:

@@ -20,7 +20,7 @@ from kgcpipe.datasets.headers import (
 from kgcpipe.datasets.hints import ReadingDoubt, hints_for, shown
 from kgcpipe.datasets.identities import GLOBAL_ID, TYPE_MARK
 from kgcpipe.datasets.names import listed
-from kgcpipe.datasets.sheet import Sheet, naming
+from kgcpipe.datasets.sheet import Sheet, among, naming
 from kgcpipe.errors import KgcError
 from kgcpipe.settings.datasets import LabelSettings
 
@@ -51,7 +51,7 @@ def read_nodes(
         else:
             _assign(sheet, entities, given)
             texts = _texts(sheet, entities, types)
-        if not any(column.index.isin(entities).any() for column in texts.values()):
+        if not any(among(column.index, entities).any() for column in texts.values()):
             start = f"{sheet.path} labels none of the entities, such as {entities[0]!r}."
             raise _other_columns(sheet, entities, start)
     return texts, sheet.unused_columns
@@ -112,15 +112,15 @@ def _texts(sheet: Sheet, entities: pd.Index, edge_types: pd.Series) -> EntityTex
     ids, none = cells["name"], cells["name"].str[:0]
     space = id_space(sheet.header[sheet.positions["name"]]) if sheet.header else ""
     names = _entity_names(ids, none + space if space else cells.get("type", none), edge_types)
+    known = among(names, entities)
     texts: EntityTexts = {}
     for role, column in cells.drop(columns="name").items():
-        said = column.set_axis(names)[(column != "").to_numpy() & names.isin(entities)]
+        said = column.set_axis(names)[(column != "").to_numpy() & known]
         kind = {"type": "types"}.get(role, role.partition(" ")[0])
         texts[kind] = pd.concat([texts.get(kind), said if role != "label" else said.sort_values()])
     if "label" in cells and "type" in cells:
-        rows = cells.assign(name=names.array).drop_duplicates(["name", "label"])
-        rows = rows[(rows["label"] != "") & rows["name"].isin(entities)]
-        rows = rows.drop_duplicates(["name", "type"])
+        rows = cells.assign(name=names.array)[(cells["label"] != "") & known]
+        rows = rows.drop_duplicates(["name", "label"]).drop_duplicates(["name", "type"])
         rows = rows[rows["name"].duplicated()]
         if len(rows := rows[~rows["name"].str.fullmatch(GLOBAL_ID)]):
             raise KgcError(

@@ -94,7 +94,7 @@ def read_graph(
         fact_table(sheets, facts.keys, denied, vocabulary, settings.split.by),
     )
 
-    twins = case_twins(relations.tolist()) + case_twins(entities.tolist())
+    twins = case_twins(relations) + case_twins(entities)
     summary = {
         "entities": len(entities),
         "relations": len(relations),

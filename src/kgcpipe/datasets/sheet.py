@@ -26,7 +26,7 @@ class Sheet:
     positions: Positions = field(default_factory=dict)
     sample: Sample = ()
     skipped_lines: int = 0
-    hashed_lines: Sequence[int] = ()  # whole rows that start with #
+    hashed_lines: Sequence[int] | np.ndarray = ()  # whole rows that start with #
     literals: int = 0
     about: dict[str, pd.Series] = field(default_factory=dict)  # RDF's texts by role and entity
 
@@ -87,6 +87,12 @@ def naming(header: Sequence[str], positions: Positions) -> Fix:
         return name if plain and distinct else place + 1
 
     return {"columns": {role: column(place) for role, place in positions.items()}}
+
+
+def among(cells: pd.Index | pd.Series, *names: pd.Index) -> np.ndarray:
+    """A mask of the cells that are one of the names. pandas' `isin` loops over them in Python."""
+    known = names[0].append(list(names[1:]))
+    return np.array(pc.is_in(*(pa.array(x.astype(str), pa.large_string()) for x in (cells, known))))
 
 
 def cleaned(cells: pa.Table) -> pd.DataFrame:

@@ -13,7 +13,7 @@ from kgcpipe.datasets.headers import header_key, id_space
 from kgcpipe.datasets.hints import SOME_RELATION, Fix, ReadingDoubt, shown
 from kgcpipe.datasets.limits import MAX_NAME_LENGTH
 from kgcpipe.datasets.names import clean_name
-from kgcpipe.datasets.sheet import Sheet, naming
+from kgcpipe.datasets.sheet import Sheet, among, naming
 from kgcpipe.errors import KgcError
 from kgcpipe.settings.datasets import DatasetSettings
 
@@ -136,8 +136,8 @@ def _drop_comments(sheet: Sheet, comments: bool | None) -> None:
         if first in rows:
             cells = rows[first].astype(str)
             others = [sheet.names(role) for role in sheet.cells if role != first]
-            alone = ~cells.isin(sheet.names(first)[:0].append(others))
-            known = cells.str.lstrip("#").isin(sheet.names(first).append(others))
+            alone = ~among(cells, sheet.names(first)[:0], *others)
+            known = among(cells.str.lstrip("#"), sheet.names(first), *others)
             doubtful[hashed] = alone & known
             hashed[hashed] = alone & cells.str.match("#+ ")
         if doubtful.any():
