@@ -43,6 +43,16 @@ EDGES = {
         {},
         FACTS,
     ),
+    "frame without names": (
+        text([("", 0, 1, 2), *((i, *f) for i, f in enumerate(FACTS))]),
+        {},
+        FACTS,
+    ),
+    "types under an unknown header": (
+        text([("a", "a_type", "link", "b", "b_type"), *((h, 1, r, t, "p") for h, r, t in FACTS)]),
+        {},
+        FACTS,
+    ),
     "index without a header": (text((i, *f) for i, f in enumerate(FACTS)), {}, FACTS),
     "weights after triples": (with_column("", [0.5, 2], ()), {}, FACTS),
     "unknown header and truth": (with_column("label", [0, 1], ("a", "b", "c")), {}, ODD),

@@ -168,6 +168,14 @@ def test_dates_are_offered_and_a_repeated_fact_has_its_earliest(reading):
     assert dict(zip(facts["head"], map(int, facts["date"]), strict=True)) == {0: 999, 2: 2001}
 
 
+def test_numbers_as_tails_are_names_unless_the_file_lists_pairs(reading):
+    rows = [(head, relation, f"19{tail[1]}0") for head, relation, tail in FACTS]
+    graph = reading(text(rows))
+    assert named(graph, graph.parts[0]) == sorted(rows)
+    graph = reading("1 2 2\n2 3 1\n3 1 2\n", relation="r")
+    assert named(graph, graph.parts[0]) == [("1", "r", "2"), ("2", "r", "3"), ("3", "r", "1")]
+
+
 def test_comments_are_skipped_and_hashtags_are_not(reading):
     rows = [*FACTS[:5], ("# d1", "rel", "p8"), ("#tag", "rel", "p1"), ("# 1", "rel", "# 1")]
     graph = reading(text(rows, "\t"))

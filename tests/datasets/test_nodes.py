@@ -79,6 +79,7 @@ def test_rdf_gives_types_whose_triples_are_then_not_measured(write, reading):
     assert about.tolist() == ["A", ["x:Drug", "x:Thing"], ["Ah", "a1"], "The first."]
     assert list(graph.vocabulary.relations[graph.attributes.target]) == ["x:treats"]
     assert "types" not in reading(write(TURTLE, "g.ttl"), target="type").attributes.entities
+    assert "types" in reading(write(TURTLE, "g.ttl"), target="has_phenotype").attributes.entities
     as_nodes = reading("h,r,t\nx:a,r,x:b\n", labels=write(TURTLE, "g.ttl"))
     assert as_nodes.attributes.entities.iloc[0].tolist() == about.tolist()
 

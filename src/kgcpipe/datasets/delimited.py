@@ -125,7 +125,8 @@ def _collect(
     """Cells move into Arrow a batch at a time, as Python strings take several times the room."""
     width = len(shape.sample)
     chunks: dict[str, list[pa.Array]] = {role: [] for role in positions}
-    numbers, hashed, comments = [], [], 0
+    numbers: list[Ids] = []
+    hashed, comments = [], 0
     block: list[str] = []
     while not numbers or (block := list(islice(source.lines, BATCH_CELLS // width + 1))):
         if block and (cells := source.plain(block, width)) is not None:

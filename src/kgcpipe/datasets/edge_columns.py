@@ -46,7 +46,7 @@ TRIPLE_LAYOUTS: list[Layout] = [
 ]
 PAIR_LAYOUTS: list[Layout] = [{"head": head, "tail": tail} for head, tail in ENDS]
 
-_TYPES = _words("type types category kind class entitytype nodetype")
+TYPE_WORDS = _words("type types category kind class entitytype nodetype")
 _SOURCES = _words(
     "primaryknowledgesource knowledgesource providedby source sources sourcedb datasource "
     "provenance database reference references publications"
@@ -130,7 +130,7 @@ def _types(header: Sequence[str], found: Positions) -> Positions:
     for stems in (own, bare, *ENDS, ("start", "end")):
         types: Positions = {}
         for role, stem in zip(("head_type", "tail_type"), stems, strict=True):
-            names = [name for ending in _TYPES for name in (stem + ending, ending + stem)]
+            names = [stem + ending for ending in TYPE_WORDS]
             types |= first_named(role, names, keys) if stem else {}
         if len(set(types.values())) == 2 or (len(types) == 1 and stems in (own, bare)):
             return types

@@ -55,7 +55,7 @@ def _without_earlier(parts: list[Ids], files: GraphFiles) -> list[Ids]:
     paths = list(files.parts)
     if not any(map(len, parts)):
         cause = f"Every triple of {paths[0]} is denied. If they are facts, set "
-        raise ReadingDoubt(cause, {"columns": {"negated": False}}, ".")
+        raise ReadingDoubt(cause, {"columns": {"negated": False, "truth": False}}, ".")
     kept: list[Ids] = []
     for split, part in enumerate(parts):
         for earlier in kept:

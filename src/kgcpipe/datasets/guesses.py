@@ -6,8 +6,9 @@ import re
 import numpy as np
 import pandas as pd
 
-from kgcpipe.datasets.edge_columns import ENDS, RELATIONS
+from kgcpipe.datasets.edge_columns import ENDS, RELATIONS, TYPE_WORDS
 from kgcpipe.datasets.graph import COLUMNS
+from kgcpipe.datasets.headers import header_key
 from kgcpipe.datasets.hints import SOME_RELATION, Fix, ReadingDoubt, shown
 from kgcpipe.datasets.names import are_numbers, are_weights
 from kgcpipe.datasets.sheet import Sheet, among, naming
@@ -31,7 +32,7 @@ def assign_columns(sheet: Sheet, settings: DatasetSettings, *, check_order: bool
     if exact and not check_order:
         likely = dict(zip(("head", "tail") if pairs else COLUMNS, numbers, strict=True))
     else:
-        likely = _likely(sheet, numbers, strict=exact)
+        likely = _likely(sheet, numbers, pairs=pairs, strict=exact)
     in_order = list(likely.values()) == numbers[: len(likely)]
     if not likely:
         raise KgcError(
@@ -54,11 +55,14 @@ def assign_columns(sheet: Sheet, settings: DatasetSettings, *, check_order: bool
             f"{sheet.path} has no known header, and its second column looks like entities, not "
             "relations. Set ",
             _choosing(sheet, likely),
-            ". If it does hold the relations, say so in `columns`.",
+            ". If it does hold the relations, say so in `columns`. For pairs with weights, set "
+            "`relation`.",
         )
     unknown_header = sheet.header and not settings.header
     if not in_order or (not pairs and (not exact or unknown_header)):
-        fix = _choosing(sheet, likely if pairs else _likely(sheet, numbers, strict=False))
+        fix = _choosing(
+            sheet, likely if pairs else _likely(sheet, numbers, pairs=False, strict=False)
+        )
         raise ReadingDoubt(
             f"{found} and no known header. Say which to take, which seems to be ", fix, "."
         )
@@ -102,28 +106,33 @@ def _choosing(sheet: Sheet, roles: Roles) -> Fix:
     return naming(sheet.header, {role: int(number) - 1 for role, number in roles.items()})
 
 
-def _likely(sheet: Sheet, numbers: list[str], *, strict: bool) -> Roles:
-    """Triples, pairs, or nothing where too many columns hold text."""
+def _likely(sheet: Sheet, numbers: list[str], *, pairs: bool, strict: bool) -> Roles:
+    """Triples, pairs, or nothing where it cannot be told."""
     body = sheet.cells if sheet.header or len(sheet.cells) < 3 else sheet.cells.iloc[1:]
+    keys = {n: header_key(sheet.header[int(n) - 1]) if sheet.header else "" for n in numbers}
+    types = {key + ending for key in keys.values() if key for ending in TYPE_WORDS}
+    numbers = [number for number in numbers if keys[number] not in types]
     numeric = [number for number in numbers if are_numbers(_spread(body[number]))]
     weights = [number for number in numeric if are_weights(_spread(body[number]))]
-    # Weights are one column. Where both ends look like them, they are codes such as 250.01.
-    if len(weights) == 1 or len(numbers) - len(weights) > 1:
-        numbers = [number for number in numbers if number not in weights]
     if len(numbers) > 3 and numbers[0] in numeric and not body[numbers[0]].duplicated().any():
         numbers = numbers[1:]  # the rows' own numbers
     while len(numbers) > 3 and numbers[-1] in numeric:
         numbers = numbers[:-1]
     if len(numbers) > 3:
         numbers = [number for number in numbers if number not in numeric]
-    if len(numbers) == 3 and numbers[2] in numeric:
+    # Weights are one column. Where both ends look like them, they are codes such as 250.01.
+    weight = next(iter(own)) if len(own := set(weights) & set(numbers)) == 1 else None
+    if len(numbers) == 3 and numbers[2] in numeric and weight in (None, numbers[2]):
         heads, middle, last = (body[number].cat.categories for number in numbers)
-        paired = among(middle, heads).mean() > 0.5 > 5 * among(last, heads).mean()
-        if numbers[0] not in numeric or (paired and len(last) >= len(middle)):
-            numbers = numbers[:2]
+        paired = among(middle, heads).mean() > 0.5
+        if numbers[0] in numeric and not weight:
+            paired &= among(last, heads).mean() < 0.1 and len(last) >= len(middle)
+        else:  # too many for relations
+            paired |= len(middle) > (2 if weight else min(20, len(body) ** 0.5))
+        weight = numbers[2] if pairs or paired else None
+    numbers = [number for number in numbers if number != weight]
     if len(numbers) == 3:
-        titles = [sheet.header[int(number) - 1] for number in numbers if sheet.header]
-        return _ordered(body, numbers, titles, strict=strict)
+        return _ordered(body, numbers, [keys[number] for number in numbers], strict=strict)
     return dict(zip(("head", "tail"), numbers, strict=True)) if len(numbers) == 2 else {}
 
 

@@ -55,8 +55,9 @@ def as_config(fix: Fix) -> str:
 
 def flow(value: list[Any] | Fix) -> str:
     """YAML on one line."""
-    style: Fix = {"default_flow_style": True, "sort_keys": False, "allow_unicode": True}
-    return yaml.safe_dump(value, width=float("inf"), **style).strip()
+    return yaml.safe_dump(
+        value, default_flow_style=True, sort_keys=False, allow_unicode=True, width=float("inf")
+    ).strip()
 
 
 def as_options(fix: Fix) -> str:

@@ -61,7 +61,8 @@ def row_ends(sheets: list[Sheet]) -> RowEnds:
     if (untyped := marked & (types == "")).any():
         raise KgcError(
             f"{sheets[0].path}: {ids[untyped][0]!r} stands for entities of several types, and one "
-            "row gives it none. Fill in its type."
+            "row gives it none. Fill in its type, or, if it is one entity, set `head_type` and "
+            "`tail_type` to false in `columns`."
         )
     full = ids.where(~marked, types + TYPE_MARK + ids)
     indices, names = full.factorize(sort=True)

@@ -127,6 +127,8 @@ def _names_numbers(shape: TextShape, form: FileForm) -> bool:
     pairs = list(zip(shape.header, shape.sample, strict=True))
     if len(pairs) <= len(form.needs) or len(form.needs) == 1 or len(shape.sample[0]) < 3:
         return False
+    if shape.header == ["", *map(str, range(len(pairs) - 1))]:  # a frame without names
+        return True
     if any(re.fullmatch(NUMBER, name) or (name and name in column) for name, column in pairs):
         return False
     return any(

@@ -79,7 +79,7 @@ def _denies(sheet: Sheet, role: str, kind: str) -> NDArray[np.bool_]:
 
 def _refuse_unsure(sheet: Sheet, role: str) -> None:
     no = sheet.names(role).map(word).isin(FALSE)
-    if no.any():
+    if no.any() and not no.all():
         truth = naming(sheet.header, {"truth": sheet.positions[role]})
         raise ReadingDoubt(
             f"{sheet.first(role, no)}. If that marks a false row, set ",

@@ -1,5 +1,6 @@
 """A dataset's files as one vocabulary, distinct integer triples and their attributes."""
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -33,7 +34,8 @@ NOTES = {
     "unused_label_columns": "Columns of the nodes that are not read: {}.",
     "unused_files": "Files that are not read: {}.",
     "literals": "Triples with a literal value, left out of the graph: {}.",
-    "shared_ids": "Ids that stand for entities of several types, named as type::id: {}.",
+    "shared_ids": "Ids that stand for entities of several types, named as type::id: {}. "
+    "If each is one entity, set `head_type` and `tail_type` to false in `columns`.",
     "several_labels": "Ids with several labels, of which the first is shown: {}.",
     "case_twins": "Names that differ only in letter case, width or a final period stay apart: {}.",
 }
@@ -76,7 +78,7 @@ def read_graph(
 
     # Types must not give held-out triples away: theirs are not measured, or else they are not used.
     typing = relations.isin(RDF_TYPES) & (len(relations) > 1)
-    typing &= not any(name.endswith("type") for name in settings.target)
+    typing &= not any(re.fullmatch("(.*[#:])?type", name) for name in settings.target)
     typed = facts.parts[0][typing[facts.parts[0][:, 1]]]
     sources = [sheet.about for sheet in sheets] + [
         {"types": items(ends.types)},

@@ -8,7 +8,6 @@ from kgcpipe.datasets.limits import format_ending
 from kgcpipe.errors import KgcError
 from kgcpipe.settings.datasets import DatasetSettings
 
-SOURCE_DIGEST = "source.txt"  # in a dataset folder: of the settings and files behind it
 SPLIT_STEMS = (("train", "training"), ("valid", "dev", "val", "validation"), ("test", "testing"))
 _TABLES = {"txt", "tsv", "csv", "nt", "ttl", "parquet", "pq"}
 

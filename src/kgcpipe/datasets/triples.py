@@ -64,10 +64,12 @@ def _settle_relation(sheet: Sheet, settings: DatasetSettings) -> None:
         if not settings.relation and "direction" not in sheet.cells:  # Gephi's lists are pairs
             raise ReadingDoubt(*_without_relation(sheet))
         sheet.fill("relation", clean_name(settings.relation or SOME_RELATION))
+    elif settings.relation and not sheet.positions:
+        raise KgcError(f"{sheet.path} is RDF, and `relation` is for a list of pairs. Remove it.")
     elif settings.relation:
         cause = f"{sheet.path} has its own relations, and `relation` is for a list of pairs."
-        off = [", or, to replace them all, set ", {"columns": {"relation": False}}]
-        raise ReadingDoubt(f"{cause} Remove it", *(off if sheet.positions else []), ".")
+        off = {"columns": {"relation": False}}
+        raise ReadingDoubt(f"{cause} Remove it, or, to replace them all, set ", off, ".")
     elif rivals:
         offers = _offers(sheet, [sheet.positions[role] for role in ("relation", *rivals)])
         raise ReadingDoubt(f"{sheet.path}: several columns could be the relation.", *offers)
@@ -132,7 +134,7 @@ def _drop_comments(sheet: Sheet, comments: bool | None) -> None:
     hashed = sheet.cells.index.isin(np.asarray(sheet.hashed_lines))
     if comments is None and not hashed.all():
         doubtful, rows = hashed.copy(), sheet.cells[hashed]
-        first = next((role for role, place in sheet.positions.items() if place == 0), None)
+        first = next((role for role, place in sheet.positions.items() if place == 0), "")
         if first in rows:
             cells = rows[first].astype(str)
             others = [sheet.names(role) for role in sheet.cells if role != first]
