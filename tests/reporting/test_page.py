@@ -1,5 +1,7 @@
 """The report in Chromium, from the HTML file alone."""
 
+import json
+import re
 import shutil
 from contextlib import contextmanager
 
@@ -7,6 +9,11 @@ import openpyxl
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from kgcpipe.datasets.graph import COLUMNS
+from kgcpipe.prediction.stage import write_predictions
+from kgcpipe.reporting.report import write_report
+from kgcpipe.settings.predict import PredictSettings
+from tests.prediction.town import all_runs
 from tests.reporting.clinic import AWKWARD, HEBREW, MARKUP, clinic, made_up_links, write_page
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
@@ -116,10 +123,18 @@ def test_filters_combine_and_sorting_is_by_name(page):
     assert claims(page) == claimed(sorted(LINKS, key=lambda link: link["tail"])[:20])
 
 
+def test_only_types_that_tell_links_apart_are_offered(browser, tmp_path):
+    links = [LINKS[0], LINKS[1] | {"tail": "Gene::00070"}]
+    with opened(browser, write_page(tmp_path, links=links, entity_links=[])) as page:
+        assert page.locator("[name=type] option").all_text_contents() == ["Any", "Disease", "Gene"]
+        page.select_option("[name=type]", "Gene")
+        assert claims(page) == claimed(links[1:])
+
+
 def test_by_keyboard_a_link_opens_to_its_drawing_and_known_facts(page):
     page.get_by_label("Search").focus()
     page.keyboard.type("zoe")
-    for _ in range(9):
+    for _ in range(8):
         page.keyboard.press("Tab")
     page.keyboard.press("Enter")
     detail = page.locator("#list .detail")
@@ -193,3 +208,18 @@ def test_with_10_000_links_the_file_is_small_and_one_page_of_them_is_drawn(brows
         page.select_option("[name=scope]", "all")
         expect(page.locator("#status")).to_have_text("The first 20 of 10,000 links")
         assert page.locator("body *").count() < 1500
+
+
+def test_the_script_reads_what_the_prediction_stage_writes(browser, results):
+    runs, summary, path = all_runs(results), results / "links.json", results / "report.html"
+    write_predictions(runs, PredictSettings(), results / "links.csv", summary)
+    write_report("town", results / "datasets/town", runs, summary, path)
+    links = json.loads(summary.read_bytes())["links"]
+    with opened(browser, path) as page:
+        page.evaluate("document.querySelectorAll('details').forEach(each => each.open = true)")
+        expect(page.locator(".entity")).to_have_count(40)
+        assert page.locator(".drawing").count() >= 20
+        assert not re.search("undefined|NaN", page.inner_text("#links"))
+        assert page.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [1, 1]
+        rows = {tuple(row[column].value for column in COLUMNS) for row in saved(page)}
+    assert rows == {tuple(link[column] for column in COLUMNS) for link in links}

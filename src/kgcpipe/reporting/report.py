@@ -22,7 +22,7 @@ from kgcpipe.reporting import figures
 from kgcpipe.reporting.comparison import Comparison, compare
 from kgcpipe.reporting.expectation import Shortlist
 from kgcpipe.reporting.explorer import describe_entities, describe_relations, listed_links, packed
-from kgcpipe.reporting.names import end_names, short_names
+from kgcpipe.reporting.names import UNTYPED_ENDS, end_names, short_names
 from kgcpipe.reporting.verdict import Judgement, judge
 from kgcpipe.settings.motifs import MOTIFS
 
@@ -59,6 +59,7 @@ def write_report(
         verdict=verdict,
         Judgement=Judgement,
         ends=ends,
+        UNTYPED_ENDS=UNTYPED_ENDS,
         num_links=len(links),
         labels=dict(zip(dataset.entities.tolist(), dataset.labels.tolist(), strict=True)),
         shortlist=Shortlist(links, predictions["calibration"]["top"]),

@@ -1,6 +1,6 @@
 // The page's files share one module scope. Text reaches the page only as text nodes, never as HTML.
 
-/** `el("p.note", {title}, ...children)`. The properties are optional; false and null are skipped. */
+/** `el("p.note", {title}, ...children)`. Properties are optional; false and null are skipped. */
 function el(selector, ...children) {
   const [tag, ...classes] = selector.split(".");
   const node = document.createElement(tag);
@@ -16,9 +16,10 @@ const counted = (number, noun) => `${grouped(number)} ${noun}${number === 1 ? ""
 const joined = (nodes, separator) => nodes.map((node, place) => [place > 0 && separator, node]);
 
 /** The bytes after a compression or decompression stream. */
-const through = (stream, bytes) => new Response(new Blob([bytes]).stream().pipeThrough(stream));
+const through = (stream, bytes) => new Response(new Response(bytes).body.pipeThrough(stream));
 
-const packed = Uint8Array.from(atob(byId("data").textContent), letter => letter.charCodeAt(0));
+const letters = atob(byId("data").textContent);
+const packed = new Uint8Array(letters.length).map((_, place) => letters.charCodeAt(place));
 const data = await through(new DecompressionStream("gzip"), packed).json();
 const entities = new Map(data.entities.map(entity => [entity.id, entity]));
 const relations = new Map(data.relations.map(relation => [relation.name, relation]));

@@ -25,6 +25,8 @@ const haystacks = data.links.map(({ head, relation, tail }) =>
   [searchable.get(head), plain(shortNames.get(relation)), searchable.get(tail)].join("\n"),
 );
 
+const typesOf = link => [...types(link.head), ...types(link.tail)];
+
 let matches = [];
 let pinned = null; // the id of the entity whose links were asked for; its name may be part of others
 
@@ -41,7 +43,7 @@ function update() {
     (link, place) =>
       (scope === "all" || link.shortlist) &&
       (!relation || link.relation === relation) &&
-      (!type || types(link.head).includes(type) || types(link.tail).includes(type)) &&
+      (!type || typesOf(link).includes(type)) &&
       (!judgement || relations.get(link.relation).judgements.includes(judgement)) &&
       (!least || link.probability >= Number(least)) &&
       (pinned === null
@@ -106,22 +108,22 @@ async function save() {
   el("a", { href, download: `${data.name}-links.xlsx` }).click();
 }
 
-/** A filter with nothing to choose between stays hidden. */
-function offer(select, values, names = new Map()) {
-  const distinct = [...new Set(values)].sort(collator.compare);
-  for (const value of distinct) select.add(new Option(names.get(value) ?? value, value));
-  select.parentElement.hidden = distinct.length < 2;
+/** Offers the values that some links have and others lack. With none, the filter stays hidden. */
+function offer(select, valuesOf, names = new Map()) {
+  const counts = new Map();
+  for (const link of data.links) {
+    for (const value of new Set(valuesOf(link))) counts.set(value, (counts.get(value) ?? 0) + 1);
+  }
+  const telling = [...counts.keys()].filter(value => counts.get(value) < data.links.length);
+  for (const value of telling.sort(collator.compare)) {
+    select.add(new Option(names.get(value) ?? value, value));
+  }
+  select.parentElement.hidden = !telling.length;
 }
 
-offer(fields.relation, relations.keys(), shortNames);
-offer(
-  fields.type,
-  linked.flatMap(entity => entity.types ?? []),
-);
-offer(
-  fields.judgement,
-  data.relations.flatMap(relation => relation.judgements),
-);
+offer(fields.relation, link => [link.relation], shortNames);
+offer(fields.type, typesOf);
+offer(fields.judgement, link => relations.get(link.relation).judgements);
 fields.least.parentElement.hidden = data.links.every(link => link.probability === null);
 
 fields.search.addEventListener("input", () => {
