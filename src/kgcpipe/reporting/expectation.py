@@ -22,7 +22,7 @@ class Expectation:
     bins: pd.DataFrame  # those that the links fall in, with their number under `listed`
 
 
-class Shortlist:
+class NewLinks:
     """The new links of the predictions file, and what to expect of its best ones and of all."""
 
     def __init__(self, links: list[dict[str, Any]], bins: Sequence[Mapping[str, float]]) -> None:

@@ -20,7 +20,7 @@ from kgcpipe.datasets.dataset import load_dataset
 from kgcpipe.files import atomic_path
 from kgcpipe.reporting import figures
 from kgcpipe.reporting.comparison import Comparison, compare
-from kgcpipe.reporting.expectation import Shortlist
+from kgcpipe.reporting.expectation import NewLinks
 from kgcpipe.reporting.explorer import describe_entities, describe_relations, listed_links, packed
 from kgcpipe.reporting.names import UNTYPED_ENDS, end_names, short_names
 from kgcpipe.reporting.verdict import Judgement, judge
@@ -62,7 +62,7 @@ def write_report(
         UNTYPED_ENDS=UNTYPED_ENDS,
         num_links=len(links),
         labels=dict(zip(dataset.entities.tolist(), dataset.labels.tolist(), strict=True)),
-        shortlist=Shortlist(links, predictions["calibration"]["top"]),
+        shortlist=NewLinks(links, predictions["calibration"]["top"]),
         hidden=sum(len(dataset.questions(split).triples) for split in ("valid", "test")),
         learning=_learning(comparison),
         motif_weights=_motif_weights(comparison),
