@@ -48,7 +48,7 @@ def test_each_variant_meets_each_point_and_pastes_as_the_same_model():
     assert last.features.combine == "concat"
     for label, row in study.rows.items():
         pasted = parse_config({"variants": {"pasted": row.definition}}).plan("pasted")
-        assert pasted.fingerprint(0) == study.plans[label].fingerprint(0)
+        assert pasted == study.plans[label]
 
 
 @pytest.mark.parametrize("recipe", ["fast", "paper"])

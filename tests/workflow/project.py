@@ -7,11 +7,13 @@ import shutil
 import subprocess
 import sys
 import time
+import zipfile
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import yaml
 
+ROOT = Path(__file__).parents[2]
 KGCPIPE = [sys.executable, "-c", "from kgcpipe.cli import main; main()"]
 SNAKEMAKE = [sys.executable, "-m", "snakemake"]
 TABLE = "results/tables/nations.csv"
@@ -22,6 +24,15 @@ def write_edges(path, entities=30):
         f"e{n},plus{step},e{(n + step) % entities}" for n in range(entities) for step in (1, 2, 3)
     ]
     path.write_text("\n".join(["head,relation,tail", *rows]) + "\n")
+
+
+def install_wheel(source, site):
+    """Build a package, and unpack it where PYTHONPATH can find it."""
+    build = [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", site]
+    subprocess.run(build, cwd=source, check=True, capture_output=True)
+    [wheel] = site.glob("*.whl")
+    zipfile.ZipFile(wheel).extractall(site)
+    return site
 
 
 def wait_for(condition, seconds=240):
