@@ -21,7 +21,9 @@ QUERY = {"relation": "embassy", "k": 5, "explain": True}
 @pytest.fixture(scope="module")
 def edges():
     parts = (
-        pd.read_csv(SHIPPED / f"nations/{split}.txt", sep="\t", names=["head", "relation", "tail"]).assign(split=split)
+        pd.read_csv(
+            SHIPPED / f"nations/{split}.txt", sep="\t", names=["head", "relation", "tail"]
+        ).assign(split=split)
         for split in ("train", "valid", "test")
     )
     return pd.concat(parts)

@@ -5,15 +5,14 @@ from typing import Any
 
 from pydantic import PositiveFloat, PositiveInt
 
-from kgcpipe.kinds.kind import Fitted, Kind, Model, Task
-from kgcpipe.settings.base import ModelSettings
-
 # Every command reads this file, and only training and scoring should wait for these.
 lazy import torch
 lazy from pykeen.models import ERModel, model_resolver
 lazy from pykeen.training import LCWATrainingLoop
 lazy from pykeen.triples import CoreTriplesFactory
 
+from kgcpipe.kinds.kind import Fitted, Kind, Model, Task
+from kgcpipe.settings.base import ModelSettings
 lazy from kgcpipe.datasets.graph import Graph, Ids, both_directions
 lazy from kgcpipe.kinds.run import Run
 lazy from kgcpipe.ranking.scorer import Scores

@@ -27,7 +27,7 @@ ENTITIES, RELATIONS = 40, 3
 
 
 def check_model(model: str, **changes: Any) -> None:
-    """Raise an AssertionError that names the fault. `changes` are a variant's, such as few epochs."""
+    """Raise an AssertionError that names the fault. `changes` are as in a variant."""
     variants = {"checked": {"extends": model, **changes}}
     with TemporaryDirectory() as scratch:
         root = Path(scratch)
@@ -65,7 +65,10 @@ def _training(root: Path, variants: dict[str, Any], test_offset: int) -> Step:
     heads, steps = np.divmod(np.random.default_rng(0).permutation(ENTITIES * RELATIONS), RELATIONS)
     splits = np.repeat(["train", "valid", "test"], [len(heads) - 24, 12, 12])
     tails = (heads + steps + 1 + 10 * test_offset * (splits == "test")) % ENTITIES
-    names = (np.strings.add(kind, ids.astype(str)) for kind, ids in zip("ere", (heads, steps, tails), strict=True))
+    names = (
+        np.strings.add(kind, ids.astype(str))
+        for kind, ids in zip("ere", (heads, steps, tails), strict=True)
+    )
     edges = pd.DataFrame(dict(zip(COLUMNS, names, strict=True), split=splits))
     raw = {"datasets": {"ring": "edges"}, "models": ["checked"], "variants": variants}
     config = parse_config(raw | {"device": "cpu"})

@@ -18,13 +18,6 @@ def usable_cores(requested: int | None = None) -> int:
     return min(requested or cores, cores)
 
 
-def limit_threads(requested: int | None) -> int:
-    """Cap the threads of the BLAS and OpenMP libraries loaded so far, torch's among them."""
-    threads = usable_cores(requested)
-    threadpoolctl.threadpool_limits(threads)
-    return threads
-
-
 def limited_threads(requested: int | None) -> AbstractContextManager[object]:
     """Within the block, cap the threads of the BLAS and OpenMP libraries loaded so far."""
     return threadpoolctl.threadpool_limits(usable_cores(requested))

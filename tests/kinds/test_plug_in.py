@@ -37,5 +37,5 @@ def test_it_passes_the_checks(project):
 
 
 def test_its_run_names_what_is_missing_where_it_is_not_installed(project):
-    with pytest.raises(KgcError, match="kind of model 'pykeen'.*plug-in"):
+    with pytest.raises(KgcError, match=r"kind of model 'pykeen'.*plug-in"):
         kgcpipe.load(project / "results/runs/kinship/pykeen-quate/seed0")

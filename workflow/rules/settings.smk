@@ -53,9 +53,11 @@ def source_files(dataset_settings):
 
 @plain_errors
 def data_steps():
-    written = {path: read_config_file(path) for path in map(Path, workflow.configfiles)}
+    for path in workflow.configfiles:
+        read_config_file(Path(path))  # Snakemake lets a repeated key pass
     steps = DataSteps(parse_config(config), Path("results"), source_files, read_first)
-    steps.config_entries = written.get(CONFIG, {}).get("datasets") or {}
+    if CONFIG.exists() and isinstance(entries := read_config_file(CONFIG).get("datasets"), dict):
+        steps.config_entries = entries
     return steps
 
 

@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 from kgcpipe.datasets.dataset import Dataset
 from kgcpipe.datasets.graph import Ids, Questions, both_directions
 from kgcpipe.ranking.answers import AnswerIndex
-from kgcpipe.ranking.batches import NotFiniteError as NotFiniteError
 from kgcpipe.ranking.batches import scored_batches
 from kgcpipe.ranking.scorer import Scorer, Scores
 
@@ -26,10 +25,6 @@ def tie_ranks(rivals: Iterable[Scores], own: Iterable[float]) -> Ranks:
         for row, score in zip(rivals, own, strict=True)
     ]
     return 1 + np.array(counts) / 2
-
-
-def known_answers(dataset: Dataset, split: str) -> AnswerIndex:
-    return AnswerIndex(dataset.questions(split).known, dataset.num_entities, dataset.num_relations)
 
 
 def rank_split(scorer: Scorer, dataset: Dataset, split: str) -> Ranks:
