@@ -12,8 +12,8 @@ from kgcpipe.errors import KgcError
 from kgcpipe.settings.measuring import SplitSettings
 
 # Tried after numbers and ISO 8601, with spaces between the parts and no time of day.
-FORMATS = ("%d %m %Y", "%m %d %Y", "%d %b %Y", "%b %d %Y", "%d %B %Y", "%B %d %Y")
-FORMATS += ("%m %Y", "%b %Y", "%B %Y")
+FORMATS = ["%d %m %Y", "%m %d %Y", "%d %b %Y", "%b %d %Y", "%d %B %Y", "%B %d %Y"]
+FORMATS += ["%m %Y", "%b %Y", "%B %Y"]
 BLANKS = ("", "na", "n/a", "nan", "nat", "none", "null", "unknown", "-", "?", r"\n")
 
 
