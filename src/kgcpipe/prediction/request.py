@@ -95,7 +95,7 @@ def make_request(
             raise KgcError(f"{name} must be a whole number from 1 up, not {number!r}.")
     if not isinstance(min_probability, int | float) or not 0 <= min_probability <= 1:
         raise KgcError(f"min_probability must be from 0 to 1, not {min_probability!r}.")
-    ids = _query_ids(dataset, queries)
+    ids = query_ids(dataset, queries)
     allowed = _mask(dataset, "candidates", candidates)
     ends = _mask(dataset, "heads", heads, head_type), _mask(dataset, "tails", tails, tail_type)
 
@@ -135,7 +135,8 @@ def _largest(dataset: Dataset, targets: Ids) -> Ids:
     return np.sort(targets[top(sizes[targets], LARGEST_TARGETS)])
 
 
-def _query_ids(dataset: Dataset, queries: pd.DataFrame) -> Ids:
+def query_ids(dataset: Dataset, queries: pd.DataFrame) -> Ids:
+    """[queries, 3]: head, relation and tail, with OPEN for a missing one."""
     if queries.empty or not set(COLUMNS) & set(queries):
         raise KgcError("The queries need a row, and a column named head, relation or tail.")
     table, places = queries.reindex(columns=COLUMNS), queries.index if len(queries) > 1 else None

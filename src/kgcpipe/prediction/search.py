@@ -91,14 +91,10 @@ class Search:
         return self._thinned(Proposals.joined(held, seeds), size)
 
     def _thinned(self, proposals: Proposals, size: int) -> Proposals:
-        """The most promising of each owner, with each link once: a symmetric one has two names."""
+        """The most promising of each owner, with each link once."""
         proposals = proposals.only(np.argsort(-proposals.promise, kind="stable"))
         triples = self.signals.ensemble.triples(proposals.links)
-        ends, symmetric = triples[:, [0, 2]], self.sieve.symmetric[triples[:, 1]]
-        ends[symmetric] = np.sort(ends[symmetric])
-        _, pair = np.unique(ends[:, 0] << 32 | ends[:, 1], return_inverse=True)
-        _, first = np.unique(proposals.owners << 32 | pair, return_index=True)
-        proposals = proposals.only(np.sort(first))
+        proposals = proposals.only(self.sieve.firsts(triples, proposals.owners))
         return proposals.only(places_within(proposals.owners, proposals.promise) < size)
 
     def _ask_other_ends(self, proposals: Proposals, request: Request) -> Found:

@@ -3,6 +3,7 @@
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 
 from kgcpipe.datasets.domains import Domains
 from kgcpipe.datasets.graph import Attributes, Graph, Ids
@@ -18,7 +19,7 @@ class Sieve:
         self._graph, self.target = graph, attributes.target
         self._domains = Domains(graph, attributes)
         self._logic = Logic(graph, attributes)
-        self.symmetric = np.isin(np.arange(graph.num_relations), list(self._logic.laws.symmetric))
+        self._symmetric = np.isin(np.arange(graph.num_relations), list(self._logic.laws.symmetric))
 
     def askers(self, direction: int) -> np.ndarray:
         """A mask of the entities that fit at the given end of a question."""
@@ -41,6 +42,13 @@ class Sieve:
     def fits(self, triples: Ids) -> np.ndarray:
         """Ends that fit one by one may still be of types that the relation never joins."""
         return self._domains.fits(triples)
+
+    def firsts(self, triples: Ids, owners: Ids | int = 0) -> Ids:
+        """The rows where each link first comes up for its owner. A symmetric one has two names."""
+        table = pd.DataFrame({"owner": owners, "relation": triples[:, 1]})
+        ends = triples[:, [0, 2]]
+        table[["one", "other"]] = np.where(self._symmetric[triples[:, [1]]], np.sort(ends), ends)
+        return np.flatnonzero(~table.duplicated())
 
     def causes(self, triples: Ids) -> np.ndarray:
         """Why each link is no discovery, or ""."""

@@ -11,7 +11,7 @@ from kgcpipe.datasets.graph import COLUMNS
 from kgcpipe.prediction.predictor import Predictor
 from kgcpipe.prediction.proposals import questions_in_demand
 from kgcpipe.prediction.reliability import even_bins
-from kgcpipe.prediction.request import LARGEST_TARGETS, make_request, read_request
+from kgcpipe.prediction.request import LARGEST_TARGETS, make_request, query_ids, read_request
 from kgcpipe.settings.predict import PredictSettings
 
 LINKS_PER_ENTITY = 3
@@ -79,12 +79,10 @@ def _entity_links(predictor: Predictor, settings: PredictSettings) -> tuple[pd.D
         pd.DataFrame(dict(zip(COLUMNS, ends, strict=True))), explain=True, **options
     )
     links = links.drop(columns="query").sort_values("probability", ascending=False, kind="stable")
-    # Both ends may have asked, and a symmetric link has two names.
-    pairs = links[["head", "tail"]].to_numpy()
-    symmetric = links["relation"].isin(dataset.relations[search.sieve.symmetric]).to_numpy()
-    pairs[symmetric] = np.sort(pairs[symmetric])
-    repeated = links.assign(head=pairs[:, 0], tail=pairs[:, 1]).duplicated(list(COLUMNS))
-    return links[~repeated], bool(len(entities) < limit and target.sum() <= LARGEST_TARGETS)
+    complete = len(entities) < limit and target.sum() <= LARGEST_TARGETS
+    if len(links):  # both ends may have asked for the same one
+        links = links.iloc[search.sieve.firsts(query_ids(dataset, links))]
+    return links, bool(complete)
 
 
 def _records(links: pd.DataFrame) -> list[dict[str, Any]]:
