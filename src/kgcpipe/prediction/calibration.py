@@ -56,12 +56,12 @@ class Calibration:
     def notes(self, dataset: Dataset) -> np.ndarray:
         """For each relation, why its links have no probability, or ""."""
         held_out = np.bincount(dataset.valid[:, 1], minlength=dataset.num_relations)
-        faults = {
+        faults: dict[str, Any] = {
             f"no probability: {self.unfitted_because}": bool(self.unfitted_because),
             "no probability: not a target relation": ~dataset.attributes.target,
             "too few held-out facts for a probability": held_out < FEWEST_FACTS,
         }
-        return np.select(list(faults.values()), list(faults), "")
+        return np.select(list(faults.values()), list(map(np.array, faults)), "")
 
 
 def calibrate(ensemble: Ensemble, demand: Demand, dataset: Dataset) -> Calibration:

@@ -15,8 +15,8 @@ from kgcpipe.ranking.top import top
 class Found(NamedTuple):
     owners: Ids  # the query of the request that each link answers
     triples: Ids
-    scores: Floats  # mean over seeds
-    votes: Floats  # the seeds that have the link in their own top k; NaN for a given triple
+    scores: np.ndarray  # mean over seeds
+    votes: np.ndarray  # the seeds that have the link in their own top k; NaN for a given triple
     log_odds: Floats  # NaN where finding the link did not need them
 
     @classmethod

@@ -50,7 +50,7 @@ class Regression:
 
     def offsets(self, num_relations: int) -> Floats:
         """What each relation adds to the log odds."""
-        return np.bincount(self._present, self._offsets, num_relations)
+        return np.bincount(self._present, self._offsets, num_relations).astype(float)
 
     def standard_error(self, rows: np.ndarray) -> float:
         """Of the mean chance of these links, by the delta method."""

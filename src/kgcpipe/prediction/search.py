@@ -42,14 +42,10 @@ class Search:
     def whole_relations(self, request: Request, owners: Ids) -> Found:
         """For these queries of the request, which have two open ends."""
         relations, facts = request.queries[owners, 1], self.signals.ensemble.sizes
-        share = QUESTIONS_PER_GRAPH // self.sieve.target.sum()
+        share = QUESTIONS_PER_GRAPH // int(self.sieve.target.sum())
         usual = max(share, FEWEST_QUESTIONS, 2 * request.k)
-        each = [
-            self._neediest(
-                request, r, request.search or min(usual, QUESTIONS_PER_FACT * facts[r] + 1)
-            )
-            for r in relations.tolist()
-        ]
+        budgets = np.minimum(usual, QUESTIONS_PER_FACT * facts + 1)
+        each = [self._neediest(request, r, request.search or budgets[r]) for r in relations]
         owners = owners.repeat(list(map(len, each)))
         found = self._best(request, owners, np.concatenate(each), request.k, request.ends)
         # More new links than a relation has facts are padding, whatever their estimate.
