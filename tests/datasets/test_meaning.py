@@ -176,6 +176,12 @@ def test_numbers_as_tails_are_names_unless_the_file_lists_pairs(reading):
     assert named(graph, graph.parts[0]) == [("1", "r", "2"), ("2", "r", "3"), ("3", "r", "1")]
 
 
+def test_pairs_under_a_header_of_two_rows(reading):
+    header = [("Proteins", "", "Values"), ("first", "second", "score")]
+    graph = reading(text(header + [(*pair, 0.5) for pair in PAIRS]), relation="r")
+    assert [triple[::2] for triple in named(graph, graph.parts[0])] == sorted(PAIRS)
+
+
 def test_comments_are_skipped_and_hashtags_are_not(reading):
     rows = [*FACTS[:5], ("# d1", "rel", "p8"), ("#tag", "rel", "p1"), ("# 1", "rel", "# 1")]
     graph = reading(text(rows, "\t"))

@@ -92,8 +92,11 @@ def find_shape(
                 _check_titles(rows, index, positions, path)
                 return _below(rows, index)
     shape = _below(rows, first)
-    if header or (header is None and _names_numbers(shape, form)):
+    if header:
         return shape
+    if header is None and _names_numbers(shape, form):
+        lower = _below(rows, first + 1)  # a header of two rows
+        return lower if _names_numbers(lower, form) else shape
     return TextShape([], _sample(rows[start:], width), start, width)
 
 
