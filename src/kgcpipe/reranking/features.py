@@ -65,8 +65,7 @@ class FeatureExtractor:
         """
         for query, signals in self.signals(entities, directions):
             base, *evidence = (signals[name].merits for name in self.plan.nominators)
-            barred = [found.barred for found in signals.values() if found.barred is not None]
-            skipped = np.concatenate([query.known, *barred])
+            skipped = np.concatenate([query.known, *(found.barred for found in signals.values())])
             candidates = choose_candidates(base, evidence, skipped, self._count)
             if not len(candidates):  # all that fit are known answers
                 candidates = query.known[:1] if len(query.known) else base.argmax(keepdims=True)

@@ -68,7 +68,7 @@ class _Base:
         self.scores_among = getattr(base.scorer, "scores_among", None)  # neural models have it
         if base.vectors is not None:
             self.norms = np.linalg.norm(base.vectors, axis=1)
-            self.units = base.vectors / np.maximum(self.norms, 1e-12)[:, None]
+            self.units = base.vectors / self.norms.clip(1e-12)[:, None]
 
     def scored(self, queries: list[RankedQuery]) -> "Iterator[_ScoredQuery]":
         """One for each query, from a single matrix product."""

@@ -51,8 +51,8 @@ class Signals(NamedTuple):
     """What one family has found for one query. One walk serves both parts."""
 
     columns: Callable[[Ids], Columns]  # of these candidates
-    merits: Scores | None = None  # [entities]: a nominator puts its highest forward
-    barred: Ids | None = None  # entities that no family may nominate
+    merits: Scores = np.empty(0, np.float32)  # [entities]: a nominator puts its highest forward
+    barred: Ids = np.empty(0, np.int64)  # entities that no family may nominate
 
 
 class Family:

@@ -39,7 +39,7 @@ class MetapathFamily(Family):
     @staticmethod
     def suits(inputs: FamilyInputs) -> bool:
         target = inputs.attributes.target
-        return not target.all() and target.sum() <= MOST_TARGETS
+        return bool(not target.all() and target.sum() <= MOST_TARGETS)
 
     def _step_matrix(self, step: Step) -> sparse.csr_array:
         """Each edge over the root of both its ends' degrees."""
@@ -60,10 +60,11 @@ class MetapathFamily(Family):
         """A row for each metapath and start, a column for each end."""
         size = len(entities)
         ones = np.ones(size, np.float32), entities, np.arange(size + 1)
-        reached = {(): sparse.csr_array(ones, (size, self.graph.num_entities))}
+        starts = sparse.csr_array(ones, (size, self.graph.num_entities))
+        reached: dict[Metapath, sparse.csr_array] = {(): starts}
         for steps in sorted({each[:n] for each in metapaths for n in range(1, len(each) + 1)}):
             reached[steps] = reached[steps[:-1]] @ self._matrix(steps[-1])
-        return sparse.vstack([reached[()][:0], *map(reached.get, metapaths)], format="csr")
+        return sparse.vstack([starts[:0], *map(reached.get, metapaths)], format="csr")
 
     def _columns(self, names: Iterable[str], counts: sparse.csr_array, candidates: Ids) -> Columns:
         own = dict(zip(names, counts[:, candidates].toarray(), strict=True))
