@@ -1,5 +1,7 @@
 import shutil
 import signal
+import subprocess
+import sys
 from dataclasses import replace
 from itertools import count
 
@@ -180,3 +182,19 @@ def test_a_new_family_serves_new_runs_and_changes_no_stored_one(rerank, chains, 
         assert "last" in read_record(newer)["nominators"]
     with pytest.raises(KgcError, match="feature family 'last'"):
         scorer_of(newer)
+
+
+def test_the_rankers_process_ends_without_a_report_of_leaks(run):
+    """Jobs freeze the collector, so Triton reports leaks if a torch.optim class has loaded it."""
+    program = f"""
+import gc, pathlib
+from tests.toys import job_of, train
+root = pathlib.Path({str(run.parent)!r})
+inputs = {{"whole.paths": root / "whole/{RULES_FILE}", "whole.base0": root / "whole/frequency"}}
+plan = job_of("rerank-valid", bases=["frequency"], ranker={{"epochs": 1}})
+train(root / "whole", root / "again", plan, inputs=inputs)
+gc.freeze()
+"""
+    ended = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert ended.returncode == 0 and "leaked" not in ended.stderr
+    assert read_record(run.parent / "again")["best_epoch"] == 1
