@@ -105,6 +105,17 @@ def test_a_model_that_cannot_fit_is_refused_before_it_is_built(toy_folder, tmp_p
         train(toy_folder, tmp_path, job_of("complex", dim=10**12))
 
 
+def test_a_target_is_repeated_and_alone_picks_the_epoch(toy_folder, tmp_path):
+    dataset = load_dataset(toy_folder)
+    dataset.attributes.relations["target"] = [True, False, False]
+    data = prepare(dataset, tmp_path / "data")
+    runs = [train(data, tmp_path / str(s), small("complex", target_share=s)) for s in (0, 0.8)]
+    assert len({(run / "model.safetensors").read_bytes() for run in runs}) == 2
+    ranks = rank_split(scorer_of(runs[1]), dataset, "valid")
+    assert 0 < len(ranks) < 2 * len(dataset.valid)
+    assert pd.read_csv(runs[1] / "history.csv")["valid_mrr"].max() == pytest.approx(mrr(ranks))
+
+
 def test_mrr_seen_leaves_out_triples_with_an_entity_that_train_lacks(tmp_path):
     dataset = dataset_of([[0, 0, 1], [2, 0, 1]], [[1, 0, 2]], [[1, 0, 1], [3, 0, 0]], 4, 1)
     run = train(prepare(dataset, tmp_path / "data"), tmp_path / "run", job_of("frequency"))

@@ -78,7 +78,7 @@ class TrainSettings(Settings):
     patience: PositiveInt = 10
     batch_size: Annotated[int, Field(ge=2)] = 512
     min_steps: PositiveInt = 1  # in an epoch; on a smaller graph the batches shrink to fit
-    target_share: Rate = 0.0  # of an epoch's examples, up to which target triples are repeated
+    target_share: Rate = 0.05  # of an epoch's examples, up to which target triples are repeated
     negatives: Literal["all"] | PositiveInt = "all"
     examples: Literal["queries", "triples"] = "queries"
     loss: Literal["bce", "cross-entropy"] = "cross-entropy"

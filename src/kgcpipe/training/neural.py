@@ -32,6 +32,7 @@ log = logging.getLogger(__name__)
 # moments, so the rate is low and rises slowly.
 _CARRY_EPOCHS, _CARRY_RATE, _CARRY_WARM_UP = 0.1, 0.2, 0.3
 _NEW_REPEATS = 2
+_MOST_REPEATS = 100  # or a handful of target triples would fill every batch
 
 
 def fit_neural(task: Task[NeuralSettings]) -> Fitted:
@@ -40,7 +41,7 @@ def fit_neural(task: Task[NeuralSettings]) -> Fitted:
     sample = np.random.default_rng(0).permutation(task.valid.triples)
     queries, known = directed(replace(task.valid, triples=sample[: settings.train.valid_triples]))
     is_target = task.attributes.target[task.graph.triples[:, 1]]
-    repeats = np.where(is_target, _target_repeats(is_target, settings.train.target_share), 1)
+    repeats = target_repeats(is_target, settings.train.target_share)
 
     with _objective(settings, graph, repeats, task.seed, task.compute, task.title) as objective:
         progress = Trainer(
@@ -54,9 +55,10 @@ def fit_neural(task: Task[NeuralSettings]) -> Fitted:
         return _fitted(objective, progress)
 
 
-def _target_repeats(is_target: NDArray[np.bool_], share: float) -> int:
-    count = max(1, is_target.sum())
-    return max(1, round(share / (1 - share) * (len(is_target) - count) / count))
+def target_repeats(is_target: NDArray[np.bool_], share: float) -> Ids:
+    """How often an epoch asks for each triple, so that the target's make up about `share`."""
+    times = share / (1 - share) * (~is_target).sum() / max(1, is_target.sum())
+    return np.where(is_target, np.clip(round(times), 1, _MOST_REPEATS), 1)
 
 
 def carry_neural(run: Run, graph: Graph, compute: Compute) -> Fitted | None:
