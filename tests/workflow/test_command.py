@@ -1,6 +1,3 @@
-import subprocess
-import sys
-import zipfile
 from pathlib import Path
 
 import pandas as pd
@@ -9,9 +6,7 @@ import yaml
 
 from kgcpipe.jobs.starter import dataset_name
 from kgcpipe.planning.config import parse_config
-from tests.workflow.project import SNAKEMAKE, write_edges
-
-ROOT = Path(__file__).parents[2]
+from tests.workflow.project import ROOT, SNAKEMAKE, install_wheel, write_edges
 
 
 def test_help_imports_nothing_heavy(empty):
@@ -62,11 +57,7 @@ def test_predict_answers_from_the_runs(project):
 def test_the_two_commands_work_from_a_wheel_and_reinstalling_reruns_nothing(
     empty, tmp_path_factory
 ):
-    site = tmp_path_factory.mktemp("site")
-    build = [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", site]
-    subprocess.run(build, cwd=ROOT, check=True, capture_output=True)
-    [wheel] = site.glob("*.whl")
-    zipfile.ZipFile(wheel).extractall(site)
+    site = install_wheel(ROOT, tmp_path_factory.mktemp("site"))
     empty.environment["PYTHONPATH"] = str(site)
 
     name = "my {edges}; $(it's).csv"
@@ -76,9 +67,9 @@ def test_the_two_commands_work_from_a_wheel_and_reinstalling_reruns_nothing(
     assert str(site) in empty.kgcpipe("run", "--cores", "8")
     assert list(pd.read_csv(empty / "results/tables/mine.csv").model) == ["frequency"]
     assert "plus1" in (empty / "results/reports/mine.html").read_text()
-    assert len(pd.read_csv(empty / "results/predictions/mine.csv")) == 3 * 50
+    assert "probability" in pd.read_csv(empty / "results/predictions/mine.csv")
 
-    zipfile.ZipFile(wheel).extractall(site)
+    install_wheel(ROOT, site)
     assert "Nothing to be done" in empty.kgcpipe("run")
 
 

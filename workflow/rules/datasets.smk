@@ -21,6 +21,8 @@ rule download:
     localrule: True
     conda:
         same_environment
+    resources:
+        local_cores=1,
     params:
         **DOWNLOAD.params,
     message:

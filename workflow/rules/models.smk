@@ -74,6 +74,8 @@ rule publish:
     localrule: True
     conda:
         same_environment
+    resources:
+        local_cores=1,
     params:
         **PUBLISH.params,
     message:

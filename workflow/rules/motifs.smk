@@ -83,6 +83,8 @@ rule list_motifs:
     localrule: True
     conda:
         same_environment
+    resources:
+        local_cores=1,
     message:
         "Noting the incidence matrices of {wildcards.dataset}"
     shell:

@@ -21,6 +21,8 @@ rule table:
     localrule: True
     conda:
         same_environment
+    resources:
+        local_cores=1,
     params:
         **TABLE.params,
     message:
@@ -42,6 +44,8 @@ rule published_tables:
     localrule: True
     conda:
         same_environment
+    resources:
+        local_cores=1,
     params:
         **PUBLISHED.params,
     message:
@@ -95,6 +99,8 @@ rule report:
     localrule: True
     conda:
         same_environment
+    resources:
+        local_cores=1,
     params:
         **REPORT.params,
     message:
@@ -116,6 +122,8 @@ rule study:
     localrule: True
     conda:
         same_environment
+    resources:
+        local_cores=1,
     params:
         **STUDY.params,
     message:

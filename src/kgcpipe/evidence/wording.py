@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -33,17 +33,19 @@ class Chain(NamedTuple):
         return Chain(self.entities[::-1], tuple(steps))
 
 
+def short_names(names: Iterable[str]) -> dict[str, str]:
+    """Each name without a prefix, unless two would be alike."""
+    short = {name: PREFIX.sub("", name).replace("_", " ").strip() or name for name in names}
+    uses = Counter(short.values())
+    return {name: words if uses[words] == 1 else name for name, words in short.items()}
+
+
 class Wording:
     def __init__(self, graph: Graph, attributes: Attributes) -> None:
         self._ids: list[str] = graph.vocabulary.entities.tolist()
         self._labels: list[str] = attributes.entities["label"].tolist()
         self._relations: list[str] = graph.vocabulary.relations.tolist()
-        short = [PREFIX.sub("", name).replace("_", " ").strip() or name for name in self._relations]
-        uses = Counter(short)
-        self._words = [
-            f"“{words if uses[words] == 1 else name}”"
-            for name, words in zip(self._relations, short, strict=True)
-        ]
+        self._words = [f"“{words}”" for words in short_names(self._relations).values()]
         facts = attributes.facts.reindex(columns=[*COLUMNS, "denied", "source"])
         facts = facts[~facts["denied"] & facts["source"].notna()]
         self._place_values = np.array([graph.num_relations, 1, 0]) * graph.num_entities + [0, 0, 1]

@@ -25,7 +25,7 @@ def write_record(name: str, content: str) -> None:
 
 def trigger(name: str, fire: bool) -> Path:
     """A file for the step's job to take as input. Firing it makes Snakemake run the job again."""
-    path = TRIGGERS / name
+    path = TRIGGERS / name / "changed"  # alone in its folder, as Snakemake lists a folder only once
     if fire or not path.exists():
         with atomic_path(path) as partial:  # new text too: Snakemake compares small files' content
             partial.write_text(str(time.time_ns()), "utf-8")

@@ -1,20 +1,12 @@
 """What the page calls relations, types and the two ends of a link."""
 
-from collections import Counter
 from collections.abc import Iterable
 
 from kgcpipe.datasets.dataset import SPLITS, Dataset
 from kgcpipe.datasets.domains import Domains
-from kgcpipe.evidence.wording import PREFIX
+from kgcpipe.evidence.wording import short_names
 
 UNTYPED_ENDS = ["first name", "second name"]
-
-
-def short_names(names: Iterable[str]) -> dict[str, str]:
-    """Each name as the reasons' sentences have it: without a prefix, unless two would be alike."""
-    short = {name: PREFIX.sub("", name).replace("_", " ").strip() or name for name in names}
-    uses = Counter(short.values())
-    return {name: words if uses[words] == 1 else name for name, words in short.items()}
 
 
 def end_names(dataset: Dataset, relations: Iterable[str]) -> dict[str, list[str]]:
