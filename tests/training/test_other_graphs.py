@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import torch
 
-from kgcpipe.datasets.graph import Graph, Questions
+from kgcpipe.datasets.graph import Graph, Questions, both_directions
 from kgcpipe.errors import KgcError
 from kgcpipe.graph.catalogue import MOTIFS
 from kgcpipe.kinds.carry import carry_over
@@ -70,6 +70,18 @@ def test_a_carry_over_repeats_and_changes_nothing_without_new_facts(run, tmp_pat
     measured = (run.folder / "model.safetensors").read_bytes()
     assert weights("a", "train", "valid") == weights("b", "train", "valid") != measured
     assert weights("c", "train") == measured
+
+
+def test_carried_scores_keep_the_measured_spread(run, tmp_path):
+    own, larger = run.dataset.graph("train"), run.dataset.graph("train", "valid", "test")
+    carried = carry_over(run, larger, tmp_path, CPU).model
+    queries = both_directions(own.triples, 3).T[:2]
+    expected = run.model.on(own).scores(*queries).std(axis=1).mean()
+    for graph in (larger, replace(larger, triples=larger.triples[::-1])):
+        scorer = carried.on(graph)
+        scores = scorer.scores(*queries)
+        assert scores.std(axis=1).mean() == pytest.approx(expected, rel=0.03)
+        assert scorer.scores_among(*queries, np.arange(3)) == pytest.approx(scores[:, :3], abs=1e-4)
 
 
 def test_a_carry_over_learns_the_new_facts_and_keeps_the_old(tmp_path):

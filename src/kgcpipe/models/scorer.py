@@ -19,28 +19,31 @@ _DECODED_AT_ONCE = 256  # bounds a convolution's feature maps
 
 
 class NeuralScorer:
-    def __init__(self, decoder: Decoder, vectors: Vectors) -> None:
+    def __init__(self, decoder: Decoder, vectors: Vectors, scale: float = 1) -> None:
         self._decoder, self._vectors = decoder.eval(), vectors
-        self._keys = decoder.keys(vectors.entities)
+        self._keys, self._bias = decoder.keys(vectors.entities), decoder.bias
+        if scale != 1:
+            self._keys = scale * self._keys
+            self._bias = None if decoder.bias is None else scale * decoder.bias
 
     @classmethod
-    def of(cls, network: Network) -> Self:
-        return cls(network.decoder, network.vectors())
+    def of(cls, network: Network, scale: float = 1) -> Self:
+        return cls(network.decoder, network.vectors(), scale)
 
     @classmethod
-    def restore(cls, settings: NeuralSettings, arrays: dict[str, np.ndarray]) -> Self:
+    def restore(cls, settings: NeuralSettings, arrays: dict[str, np.ndarray], scale: float) -> Self:
         tensors = {name.removeprefix("decoder."): torch.from_numpy(a) for name, a in arrays.items()}
         vectors = Vectors(tensors.pop("entity_vectors"), tensors.pop("relation_vectors"))
         with torch.random.fork_rng(devices=[]):
             decoder = build_decoder(settings, len(vectors.entities))
         decoder.load_state_dict(tensors)
-        return cls(decoder, vectors)
+        return cls(decoder, vectors, scale)
 
     @torch.no_grad()
     def scores(self, entities: Ids, relations: Ids) -> Scores:
         scores = product(self._queries(entities, relations), self._keys.T)
-        if self._decoder.bias is not None:
-            scores += self._decoder.bias
+        if self._bias is not None:
+            scores += self._bias
         return scores.cpu().numpy()
 
     @torch.no_grad()
@@ -48,8 +51,8 @@ class NeuralScorer:
         """The columns of `scores` for these answers, without computing the others."""
         answer_ids = self._ids(answers)
         scores = self._queries(entities, relations) @ self._keys[answer_ids].T
-        if self._decoder.bias is not None:
-            scores += self._decoder.bias[answer_ids]
+        if self._bias is not None:
+            scores += self._bias[answer_ids]
         return scores.cpu().numpy()
 
     def _ids(self, ids: Ids) -> Tensor:

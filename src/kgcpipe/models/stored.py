@@ -14,7 +14,8 @@ from kgcpipe.models.scorer import SCORER_TENSORS, NeuralScorer, load_weights
 class NeuralModel(Model):
     def __init__(self, run: Run) -> None:
         self._run, self._tensors = run, run.tensors(SCORER_TENSORS)
-        self._scorer = NeuralScorer.restore(run.settings, self._tensors)
+        self._scale = run.record.get("score_scale", 1)  # of a run that was carried over
+        self._scorer = NeuralScorer.restore(run.settings, self._tensors, self._scale)
 
     def on(self, graph: Graph) -> NeuralScorer:
         run, settings = self._run, self._run.settings
@@ -26,7 +27,7 @@ class NeuralModel(Model):
             other = TrainingGraph.of(graph, settings.motifs)
             network = Network(settings, other, torch.device("cpu"))
         load_weights(network, run.tensors())
-        return NeuralScorer.of(network)
+        return NeuralScorer.of(network, self._scale)
 
     @property
     def vectors(self) -> Embeddings:

@@ -11,7 +11,7 @@ import pandas as pd
 import torch
 from numpy.typing import NDArray
 
-from kgcpipe.datasets.graph import Graph, Ids
+from kgcpipe.datasets.graph import Graph, Ids, both_directions
 from kgcpipe.datasets.pairs import avoids_linked_pairs
 from kgcpipe.errors import KgcError
 from kgcpipe.kinds.kind import Compute, Fitted, Task
@@ -31,7 +31,7 @@ log = logging.getLogger(__name__)
 # A carry-over, against the training that it continues. The optimiser starts without its
 # moments, so the rate is low and rises slowly.
 _CARRY_EPOCHS, _CARRY_RATE, _CARRY_WARM_UP = 0.1, 0.2, 0.3
-_NEW_REPEATS = 2
+_NEW_REPEATS, _SPREAD_TRIPLES = 2, 128
 _MOST_REPEATS = 100  # or a handful of target triples would fill every batch
 
 
@@ -57,7 +57,7 @@ def fit_neural(task: Task[NeuralSettings]) -> Fitted:
 
 def target_repeats(is_target: NDArray[np.bool_], share: float) -> Ids:
     """How often an epoch asks for each triple, so that the target's make up about `share`."""
-    times = share / (1 - share) * (~is_target).sum() / max(1, is_target.sum())
+    times = share / (1 - share) * (~is_target).sum() / max(1, int(is_target.sum()))
     return np.where(is_target, np.clip(round(times), 1, _MOST_REPEATS), 1)
 
 
@@ -79,7 +79,15 @@ def carry_neural(run: Run, graph: Graph, compute: Compute) -> Fitted | None:
             averaging=0,
         )
         progress = Trainer(objective, objective.examples.batches(seed), regimen, title=title).fit()
-        return _fitted(objective, progress)
+        # Probabilities are fitted on the measured scores, whose spread training on can move.
+        sample = np.random.default_rng(0).permutation(known)[:_SPREAD_TRIPLES]
+        queries = both_directions(sample, graph.num_relations).T[:2]
+        measured = run.model.on(run.dataset.graph("train"))
+        before, after = (
+            float(scorer.scores(*queries).std(axis=1).mean())
+            for scorer in (measured, NeuralScorer.of(objective.network))
+        )
+        return _fitted(objective, progress, score_scale=before / after if after else 1)
 
 
 def _fitted_to_split(
@@ -128,9 +136,9 @@ def _require_memory(settings: NeuralSettings, graph: TrainingGraph) -> None:
         raise MemoryError
 
 
-def _fitted(objective: NeuralObjective, progress: Progress) -> Fitted:
+def _fitted(objective: NeuralObjective, progress: Progress, **facts: object) -> Fitted:
     network = objective.network
-    facts: dict[str, object] = {
+    facts |= {
         "best_epoch": progress.best_epoch,
         "resumed_from_epoch": progress.resumed_from_epoch,
         "device": network.entities.device.type,
