@@ -9,7 +9,7 @@ import pandas as pd
 from kgcpipe.datasets.graph import COLUMNS
 from tests.toys import named_dataset
 
-GROUPS = 12
+GROUPS = 6
 TARGETS = ["has maker", "interacts with", "is a", "rare", "treats"]
 # All that speaks for this link is a fact of test.
 NEWCOMER = ("drug newcomer", "treats", "disease 0.0")

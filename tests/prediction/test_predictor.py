@@ -221,6 +221,8 @@ def test_a_run_that_cannot_be_written_still_answers_from_all_facts(run, monkeypa
             raise PermissionError
         return real(path, *given, **options)
 
+    for cache in run.glob("cache-*"):
+        shutil.rmtree(cache)
     real, before = Path.mkdir, set(run.rglob("*"))
     with monkeypatch.context() as patch:
         patch.setattr(Path, "mkdir", mkdir)

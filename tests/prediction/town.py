@@ -9,6 +9,7 @@ import pandas as pd
 
 from kgcpipe.datasets.build import build_dataset
 from kgcpipe.planning.config import parse_config
+from kgcpipe.prediction.choice import open_predictor
 from tests.toys import publish, train
 
 FORMULA = "=SUM(A1:A9)"
@@ -48,6 +49,7 @@ def build_results(folder):
     for model, seed in [("frequency", 0), ("small", 0), ("small", 1)]:
         training, run = folder / f"{model}{seed}", folder / f"runs/town/{model}/seed{seed}"
         publish(train(dataset, training, config.plan(model), seed), run, model)
+    open_predictor(folder / "runs/town").predict(relation=KNOWS)  # fills the cache for every copy
     return folder
 
 

@@ -1,6 +1,7 @@
 """The seeds of one model over one graph, asked together."""
 
 from collections.abc import Iterator, Sequence
+from functools import lru_cache, partial
 
 import numpy as np
 
@@ -19,7 +20,7 @@ class Ensemble:
     def __init__(self, scorers: Sequence[Scorer], graph: Graph) -> None:
         self.scorers = scorers
         self.graph = graph
-        self.facts = AnswerIndex(graph.triples, graph.num_entities, graph.num_relations)
+        self._index_of = lru_cache(1)(partial(_index_of, graph))
         heads, relations, tails = graph.triples.T
         self.sizes = np.bincount(relations, minlength=graph.num_relations)  # facts by relation
         has_loops = np.isin(np.arange(graph.num_relations), relations[heads == tails])
@@ -33,10 +34,15 @@ class Ensemble:
         copies = 2 * len(self.scorers)  # `Signals` works on a copy
         return scored_batches(self, asked, copies * self.graph.num_entities)
 
+    def facts(self, questions: Ids) -> tuple[Ids, Ids]:
+        """Every (position of a question, one of its answers in the graph)."""
+        relations = frozenset((questions[:, 1] % self.graph.num_relations).tolist())
+        return self._index_of(relations).lookup(*questions.T)
+
     def hide_facts(self, scores: Scores, questions: Ids) -> None:
         """Set to -inf the graph's answers, and self-loops where the relation has none."""
         entities, directions = questions.T
-        scores[..., *self.facts.lookup(entities, directions)] = -np.inf
+        scores[..., *self.facts(questions)] = -np.inf
         rows = np.flatnonzero(~self._has_loops[directions])
         scores[..., rows, entities[rows]] = -np.inf
 
@@ -47,6 +53,12 @@ class Ensemble:
 
     def triples(self, links: Ids) -> Ids:
         return np.where(links[:, [1]] < self.graph.num_relations, links, self.flip(links))
+
+
+def _index_of(graph: Graph, relations: frozenset[int]) -> AnswerIndex:
+    """A single query should not wait for an index of the whole graph."""
+    triples = graph.triples[np.isin(graph.triples[:, 1], list(relations), kind="table")]
+    return AnswerIndex(triples, graph.num_entities, graph.num_relations)
 
 
 def among(triples: Ids, others: Ids, graph: Graph) -> np.ndarray:

@@ -19,7 +19,6 @@ class Sieve:
         self._graph, self.target = graph, attributes.target
         self._domains = Domains(graph, attributes)
         self._logic = Logic(graph, attributes)
-        self._symmetric = np.isin(np.arange(graph.num_relations), list(self._logic.laws.symmetric))
 
     def askers(self, direction: int) -> np.ndarray:
         """A mask of the entities that fit at the given end of a question."""
@@ -47,7 +46,9 @@ class Sieve:
         """The rows where each link first comes up for its owner. A symmetric one has two names."""
         table = pd.DataFrame({"owner": owners, "relation": triples[:, 1]})
         ends = triples[:, [0, 2]]
-        table[["one", "other"]] = np.where(self._symmetric[triples[:, [1]]], np.sort(ends), ends)
+        table[["one", "other"]] = np.where(
+            self._logic.symmetric[triples[:, [1]]], np.sort(ends), ends
+        )
         return np.flatnonzero(~table.duplicated())
 
     def causes(self, triples: Ids) -> np.ndarray:

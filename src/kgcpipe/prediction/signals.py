@@ -44,7 +44,7 @@ class Signals:
         """The signals of these answers to these rows of a batch."""
         questions, sharp = batch.queries, batch.scores * np.float32(self.sharpness)
         own = sharp[:, rows, answers]
-        fact_rows, facts = self.ensemble.facts.lookup(*questions.T)
+        fact_rows, facts = self.ensemble.facts(questions)
         of_facts = sharp[:, fact_rows, facts]
         self.ensemble.hide_facts(sharp, questions)
         outside = log_sum_exp(sharp).astype(np.float64)
