@@ -19,6 +19,7 @@ from kgcpipe.ranking import batches
 from kgcpipe.runs.folder import read_tensors
 from tests.prediction.town import KNOWS, PEOPLE, copy_run
 
+NO_CACHE = shutil.ignore_patterns("cache-*")
 TRIPLE = ["head", "relation", "tail"]
 
 
@@ -195,7 +196,7 @@ def test_calibration_is_kept_until_the_weights_change(run, monkeypatch):
     monkeypatch.setattr(seeds, "calibrate", lambda *given: fits.append(1) or fit(*given))
     assert kgcpipe.load(run).predict(relation=KNOWS, explain=True).equals(first)
     assert not fits
-    shutil.copytree(run.with_name("seed1"), run, dirs_exist_ok=True)
+    shutil.copytree(run.with_name("seed1"), run, ignore=NO_CACHE, dirs_exist_ok=True)
     kgcpipe.load(run).predict(relation=KNOWS)
     assert fits == [1]
     assert len(list(run.glob("cache-*"))) == 1
@@ -203,11 +204,7 @@ def test_calibration_is_kept_until_the_weights_change(run, monkeypatch):
 
 def test_the_carried_model_is_kept_and_a_copy_answers_alike(run, monkeypatch, tmp_path):
     first = open_predictor(run.parents[1]).predict(explain=True, **WIDE)
-    bare = shutil.copytree(
-        run.parents[1],
-        tmp_path / "bare",
-        ignore=lambda _, names: [name for name in names if name.startswith("cache-")],
-    )
+    bare = shutil.copytree(run.parents[1], tmp_path / "bare", ignore=NO_CACHE)
     assert open_predictor(bare).predict(explain=True, **WIDE).equals(first)
     monkeypatch.setattr(carry, "_write", None)
     monkeypatch.setattr(seeds, "calibrate", None)

@@ -32,6 +32,8 @@ class Predictor:
         self.dataset = self.seeds.dataset
         self.records = [run.record for run in self.seeds.measured]
         self.name: str = self.records[0].get("model", self.records[0]["kind"])
+        if not all_facts:  # a damaged run fails here; a carry-over waits until it is needed
+            _ = self.seeds.ensemble
 
     def __repr__(self) -> str:
         seeds = [record["seed"] for record in self.records]
