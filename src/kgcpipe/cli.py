@@ -12,6 +12,7 @@ from kgcpipe import __version__
 from kgcpipe.errors import KgcError
 from kgcpipe.workflow import PROFILES, SNAKEFILE
 lazy from kgcpipe.jobs.starter import write_config
+lazy from kgcpipe.prediction.command import predict_command
 
 app = typer.Typer(
     add_completion=False,
@@ -152,7 +153,4 @@ def predict(
     ] = None,
 ) -> None:
     """Rank and explain new links with a trained model."""
-    options = dict(locals())
-    from kgcpipe.prediction.command import predict_command
-
-    predict_command(**options)
+    predict_command(**locals())
