@@ -106,6 +106,9 @@ def run(
     All other arguments go to Snakemake, such as --cores 8, --dry-run or a target like
     results/tables/kinship.csv. Without --cores, every core is used.
     """
+    elsewhere = any(argument.startswith(("-d", "--directory")) for argument in context.args)
+    if not (elsewhere or os.access(".", os.W_OK)):
+        raise KgcError(f"Cannot write to {Path.cwd()}. Run kgcpipe in a folder of your own.")
     options = ["--snakefile", SNAKEFILE, "--workflow-profile", str(PROFILES / "default")]
     if slurm:
         options += ["--profile", str(PROFILES / "slurm")]

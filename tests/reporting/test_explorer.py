@@ -1,7 +1,7 @@
 import pytest
 
+from kgcpipe.evidence.wording import short_names
 from kgcpipe.reporting import explorer
-from kgcpipe.reporting.names import short_names
 from tests.reporting.clinic import clinic, made_up_links
 
 

@@ -19,6 +19,11 @@ def test_requests_double_with_each_attempt_up_to_the_limits_of_the_site():
     assert requests == [(3000, 20), (6000, 40), (10_000, 60)]
 
 
+def minutes(limit):
+    hours, _, rest = limit.rpartition(":")
+    return 60 * int(hours or 0) + int(rest)
+
+
 @pytest.mark.skipif(
     not shutil.which("slurmctld") or os.geteuid() != 0, reason="needs Slurm's daemons, and root"
 )
@@ -45,9 +50,9 @@ def test_a_training_that_slurm_stops_is_submitted_again_with_more_and_resumes(pr
 
     # Publishing is local, so Slurm saw two attempts at training, and the evaluation.
     first, second, evaluation = re.findall(
-        r"^([A-Z]+) +(\d+):00 +(\d+)M +(\S+)", output, re.MULTILINE
+        r"^([A-Z]+) +([\d:]+):00 +(\d+)M +(\S+)", output, re.MULTILINE
     )
     assert (first[0], second[0]) == ("CANCELLED", "COMPLETED")
-    assert [int(amount) for amount in second[1:3]] == [2 * int(amount) for amount in first[1:3]]
+    assert minutes(second[1]) == 2 * minutes(first[1]) and int(second[2]) == 2 * int(first[2])
     assert first[3].endswith("gpu:1") and "gpu" not in evaluation[3]
     assert read_record(run)["resumed_from_epoch"] > 0

@@ -4,6 +4,8 @@ import pandas as pd
 import pytest
 import yaml
 
+from kgcpipe.cli import app
+from kgcpipe.errors import KgcError
 from kgcpipe.jobs.starter import dataset_name
 from kgcpipe.planning.config import parse_config
 from tests.workflow.project import ROOT, SNAKEMAKE, install_wheel, write_edges
@@ -100,3 +102,10 @@ use rule * from kgc as kgc_*
     assert "Training" not in empty.call(*command)
     write_edges(empty / "raw.csv", entities=31)
     assert "Training" in empty.call(*command)
+
+
+def test_run_says_so_in_a_folder_that_it_cannot_write_to(monkeypatch):
+    monkeypatch.setattr("os.access", lambda *_: False)  # root may write anywhere
+    monkeypatch.setattr("os.execv", None)
+    with pytest.raises(KgcError, match="Cannot write to"):
+        app(["run"], standalone_mode=False)

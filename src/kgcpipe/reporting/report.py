@@ -17,12 +17,13 @@ import yaml
 
 from kgcpipe import __version__
 from kgcpipe.datasets.dataset import load_dataset
+from kgcpipe.evidence.wording import short_names
 from kgcpipe.files import atomic_path
 from kgcpipe.reporting import figures
 from kgcpipe.reporting.comparison import Comparison, compare
 from kgcpipe.reporting.expectation import NewLinks
 from kgcpipe.reporting.explorer import describe_entities, describe_relations, listed_links, packed
-from kgcpipe.reporting.names import UNTYPED_ENDS, end_names, short_names
+from kgcpipe.reporting.names import UNTYPED_ENDS, end_names
 from kgcpipe.reporting.verdict import Judgement, judge
 from kgcpipe.settings.motifs import MOTIFS
 
