@@ -100,7 +100,8 @@ def test_the_caller_is_left_as_it_was(edges, tmp_path, monkeypatch):
     try:
         before = state()
         small = {"rerank": {"paths": {"max_length": 2}, "ranker": {"epochs": 1, "members": 1}}}
-        kgcpipe.fit(edges, train={"epochs": 1}, variants=small).predict(**QUERY)
+        few = edges[edges["relation"].isin(["embassy", "treaties", "exports3"])]
+        kgcpipe.fit(few, train={"epochs": 1}, variants=small).predict(**QUERY)
         after = state()
     finally:
         torch.set_num_threads(1)

@@ -19,7 +19,8 @@ def project(tmp_path_factory):
     project = Project(tmp_path_factory.mktemp("plugged"))
     project.environment = {"PYTHONPATH": path, "PYSTOW_HOME": str(site / "data")}
     project.configure(models=["frequency", "pykeen-quate"], train={"epochs": 10})
-    project.kgcpipe("run", "results/tables/kinship.csv", "results/reports/kinship.html")
+    output = project.kgcpipe("run", "results/tables/kinship.csv", "results/reports/kinship.html")
+    assert "leaked" not in output
     return project
 
 

@@ -8,7 +8,7 @@ from kgcpipe.errors import KgcError
 from kgcpipe.ranking import batches
 from kgcpipe.ranking.answers import AnswerIndex
 from kgcpipe.ranking.metrics import summarise
-from kgcpipe.ranking.ranks import filtered_ranks, rank_split
+from kgcpipe.ranking.ranks import filtered_ranks, plain_and_typed_ranks, rank_questions, rank_split
 from tests.toys import dataset_of, random_dataset
 
 
@@ -95,3 +95,12 @@ def test_frequency_counts_the_answers_of_each_relation():
         expected[relation, answer] += 1
     scorer = AnswerCounts(dataset.graph("train"))
     assert np.array_equal(scorer.scores(np.arange(6), np.arange(6)), expected)
+
+
+@pytest.mark.parametrize("levels", [3, 10**6], ids=["ties", "no-ties"])
+def test_typed_ranks_are_those_of_a_list_with_the_fitting_entities_first(levels):
+    rng, questions = np.random.default_rng(0), random_dataset().questions("test")
+    table, allowed = rng.integers(levels, size=(30, 6, 30)), rng.random((6, 30)) < 0.6
+    plain, typed = plain_and_typed_ranks(TableScorer(table), questions, allowed.__getitem__)
+    assert np.array_equal(plain, rank_questions(TableScorer(table), questions))
+    assert np.array_equal(typed, rank_questions(TableScorer(table + levels * allowed), questions))

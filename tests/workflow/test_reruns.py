@@ -187,3 +187,10 @@ def test_a_run_on_an_older_graph_never_counts_as_current(mine, removed):
             path.touch()
     assert "Training" in run_verbs(mine)
     assert len(entities_in_run(mine)) == 31
+
+
+def test_until_says_that_a_changed_graph_must_be_read_first(mine):
+    write_edges(mine / "edges.csv", entities=31)
+    assert "--until dataset" in mine.kgcpipe("run", MINE, "--until", "train")
+    mine.kgcpipe("run", MINE, "--until", "dataset")
+    assert verbs(mine.planned(MINE, "--until", "train")) == {"Training"}

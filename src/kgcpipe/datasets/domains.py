@@ -8,7 +8,7 @@ import pandas as pd
 from scipy.sparse import csr_array
 
 from kgcpipe.datasets.counts import Mask, TripleIndex
-from kgcpipe.datasets.graph import Attributes, Graph, Ids
+from kgcpipe.datasets.graph import Attributes, Graph, Ids, spread
 
 SEVERAL = 3  # fewer entities or triples may be mistakes
 SAMPLE = 20_000
@@ -55,8 +55,9 @@ class Domains:
         return self._domain(self._index.flipped(relation)).types, self._domain(relation).types
 
     def _find(self, direction: int) -> Domain:
-        row = self._index.roles[[direction]]
-        answers, counts = row.indices, row.data
+        roles = self._index.roles
+        row = slice(*roles.indptr[direction : direction + 2])
+        answers, counts = roles.indices[row], roles.data[row]
         types = self._types.main(answers, counts)
         by_role = ~self._types.classified | (len(types) == 0)
         allowed = self._types.holders(types, answers)
@@ -97,13 +98,13 @@ class _Classes:
 
     def seen(self, entities: Ids) -> Ids:
         """How many of the entities each class has."""
-        return self.members[entities].sum(axis=0)
+        return np.bincount(_entries(self.members, entities)[1], minlength=len(self.sizes))
 
     def main(self, answers: Ids, counts: Ids) -> Ids:
         """The classes of these answers, the commonest first. Each is in `counts` triples."""
         known = self.classified[answers]
         answers, counts = answers[known], counts[known]
-        rows, classes = self.members[answers].tocoo().coords
+        rows, classes = _entries(self.members, answers)
 
         def attested(chosen: Ids) -> tuple[Mask, Ids]:
             entities = np.bincount(classes[chosen], minlength=len(self.sizes))
@@ -121,12 +122,19 @@ class _Classes:
     def holders(self, classes: Ids, answers: Ids) -> Mask:
         """The entities that have one of the classes, and none that the answers shun."""
         holders = np.zeros(len(self.classified), bool)
-        holders[self._entities[classes].indices] = True
+        holders[_entries(self._entities, classes)[1]] = True
         sample = np.flatnonzero(holders)[:: holders.sum() // SAMPLE + 1]
         expected = self.seen(sample) * self.classified[answers].sum() / max(len(sample), 1)
         shunned = np.flatnonzero(_shunned(self.seen(answers), expected))
-        holders[self._entities[shunned].indices] = False
+        holders[_entries(self._entities, shunned)[1]] = False
         return holders
+
+
+def _entries(matrix: csr_array, rows: Ids) -> tuple[Ids, Ids]:
+    """`matrix[rows].nonzero()`, which would take most of the time with many relations."""
+    starts = matrix.indptr[rows]
+    owners, places = spread(starts, matrix.indptr[rows + 1] - starts)
+    return owners, matrix.indices[places]
 
 
 def _shunned(seen: np.ndarray, expected: np.ndarray) -> Mask:

@@ -89,3 +89,9 @@ class Attributes:
 def both_directions(triples: Ids, num_relations: int) -> Ids:
     """The triples, then each as (tail, relation + num_relations, head)."""
     return np.concatenate([triples, triples[:, ::-1] + [0, num_relations, 0]])
+
+
+def spread(starts: Ids, counts: Ids) -> tuple[Ids, Ids]:
+    """Every place in these ranges, after the number of the range that it is in."""
+    owners = np.repeat(np.arange(len(counts)), counts)
+    return owners, np.arange(len(owners)) + (starts - np.cumsum(counts) + counts)[owners]

@@ -34,6 +34,13 @@ def show_results(session: Session) -> None:
         print(f"\n{table}\n{aligned(table, SHOWN_OF_STUDY)}\n\n{best.read_text('utf-8')}")
     for step in session.written("predict", "report", "published_tables"):
         print(step.title.replace("Writing", "Wrote", 1))
+    for step in session.pending.values():
+        if step.rule == "dataset" and step.sources and step not in session.written("dataset"):
+            print(
+                f"{step.key} was not read, and --until knows later stages only once it is. "
+                "Run with `--until dataset` first, then repeat this command.",
+                file=sys.stderr,
+            )
 
 
 def repeat_errors(session: Session) -> None:

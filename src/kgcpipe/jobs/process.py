@@ -42,7 +42,8 @@ def job(log_path: str, threads: int) -> Iterator[int]:
         log.exception("An unexpected fault:")
         log.error("%s%r", ERROR_PREFIX, error)
     else:
-        gc.freeze()  # spares the interpreter a second of collecting on its way out
+        if "triton" not in sys.modules:  # which would report each frozen object as leaked
+            gc.freeze()  # spares the interpreter a second of collecting on its way out
         return
     sys.exit(1)
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from kgcpipe.datasets.graph import Ids, both_directions
+from kgcpipe.datasets.graph import Ids, both_directions, spread
 
 
 class AnswerIndex:
@@ -26,7 +26,5 @@ class AnswerIndex:
 
     def lookup(self, entities: Ids, relations: Ids) -> tuple[Ids, Ids]:
         """Every (position of a query, one of its answers)."""
-        starts, counts = self.spans(entities, relations)
-        rows = np.repeat(np.arange(len(counts)), counts)
-        skipped = starts - (np.cumsum(counts) - counts)
-        return rows, self.answers[np.arange(len(rows)) + skipped[rows]]
+        rows, places = spread(*self.spans(entities, relations))
+        return rows, self.answers[places]
