@@ -11,7 +11,7 @@ from typing import Any
 
 import yaml
 
-from benchmarks.harness import GB, MAXRSS_BYTES, Task, Work
+from benchmarks.harness import GB, MAXRSS_BYTES, BenchmarkTask, Work
 from kgcpipe.errors import KgcError
 
 SNAKEFILE = Path(__file__).parents[1] / "Snakefile"
@@ -39,12 +39,12 @@ def snakemake(folder: Path, config: dict[str, Any], threads: int, *arguments: st
     return Cost(seconds, usage.ru_maxrss * MAXRSS_BYTES / GB)
 
 
-def dry_run(task: Task) -> Work:
+def dry_run(task: BenchmarkTask) -> Work:
     target = f"results/tables/{task.dataset}.csv"
     return Work(lambda: snakemake(task.folder / "dry-run", {}, task.threads, target, "--dry-run"))
 
 
-def table(task: Task) -> Work:
+def table(task: BenchmarkTask) -> Work:
     """From an empty folder to the table of `compgcn`."""
     folder = task.folder / "table"
     config = {

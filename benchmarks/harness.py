@@ -26,7 +26,7 @@ OPTIMIZERS = {"adam": "Adam", "adagrad": "Adagrad"}  # the peers' classes in tor
 
 
 @dataclass(frozen=True)
-class Task:
+class BenchmarkTask:
     """All that a side needs to set its work up."""
 
     dataset: str
@@ -58,10 +58,10 @@ class Work:
 
 
 @dataclass(frozen=True)
-class Side:
+class TimedSide:
     name: str
-    builder: str  # "module:function" from Task to Work, so that only the side's process imports it
-    task: Task
+    builder: str  # "module:function" that gives the Work, so that only the side imports it
+    task: BenchmarkTask
     scaled: bool = True  # False reports one call: a step, and not the epoch
     memory_cap: float = math.inf  # GB
 
@@ -79,7 +79,7 @@ class Timing:
         return median(self.samples) if self.samples else None
 
 
-def time_sides(sides: list[Side], repeats: int, sample_seconds: float) -> dict[str, Timing]:
+def time_sides(sides: list[TimedSide], repeats: int, sample_seconds: float) -> dict[str, Timing]:
     """Only one process works at a time. A side that fails has no samples, and a note of why."""
     timings = {}
     with ExitStack() as stack:
@@ -93,7 +93,7 @@ def time_sides(sides: list[Side], repeats: int, sample_seconds: float) -> dict[s
 
 
 @contextmanager
-def _started(side: Side, sample_seconds: float) -> Iterator[Callable[[], Timing]]:
+def _started(side: TimedSide, sample_seconds: float) -> Iterator[Callable[[], Timing]]:
     ours, theirs = multiprocessing.Pipe()
     spawn = multiprocessing.get_context("spawn")
     process = spawn.Process(target=_serve, args=(side, sample_seconds, theirs))
@@ -124,7 +124,7 @@ def _started(side: Side, sample_seconds: float) -> Iterator[Callable[[], Timing]
             process.kill()
 
 
-def _serve(side: Side, sample_seconds: float, parent: Connection) -> None:
+def _serve(side: TimedSide, sample_seconds: float, parent: Connection) -> None:
     build = resolve_name(side.builder)
     torch: Any = sys.modules.get("torch")  # a side that only runs commands stays small
     on_card = torch is not None and side.task.device.startswith("cuda")

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Self
 
 from benchmarks.commands import snakemake
-from benchmarks.harness import Side, Task, Timing, time_sides
+from benchmarks.harness import BenchmarkTask, TimedSide, Timing, time_sides
 from benchmarks.machine import Machine
 from benchmarks.rows import LITERAL, ROWS, Row
 from kgcpipe.files import write_json
@@ -41,27 +41,29 @@ class Result:
 def measure(name: str, dataset: str, machine: Machine, options: Namespace) -> Result:
     row = ROWS[name]
 
-    def task(precision: str) -> Task:
+    def task(precision: str) -> BenchmarkTask:
         settings = row.settings(dataset, precision=precision)
-        return Task(dataset, options.folder, settings, options.device, options.threads)
+        return BenchmarkTask(dataset, options.folder, settings, options.device, options.threads)
 
     # A step is timed in each precision, other training in the default one. Ranks are float32.
     available = list(machine.rates)
     precisions = {"step": available, "evaluation": ["float32"]}.get(row.work, available[:1])
     function, scaled = "training" if row.trains else row.work, row.work != "step"
-    sides = [Side(p, f"benchmarks.{row.module}:{function}", task(p), scaled) for p in precisions]
+    sides = [
+        TimedSide(p, f"benchmarks.{row.module}:{function}", task(p), scaled) for p in precisions
+    ]
 
     absent = {} if row.dataset else _prepare(row, task("float32"))
     for peer in (peer for peer in row.peers if peer not in absent):
         builder = f"benchmarks.with_{peer.lower()}:{function}"
-        sides.append(Side(peer, builder, task("float32"), scaled, options.memory_cap))
+        sides.append(TimedSide(peer, builder, task("float32"), scaled, options.memory_cap))
 
     timings = time_sides(sides, options.repeats, options.sample_seconds) | absent
     ours, peers = ({key: timings[key] for key in keys} for keys in (precisions, row.peers))
     return Result(name, dataset, machine, ours, peers)
 
 
-def _prepare(row: Row, task: Task) -> dict[str, Timing]:
+def _prepare(row: Row, task: BenchmarkTask) -> dict[str, Timing]:
     """Have the workflow write the row's inputs. Returns the peers that lack theirs."""
     motifs, folder = task.settings.motifs, task.motif_folder
     targets = [task.edges_path]

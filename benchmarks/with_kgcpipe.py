@@ -6,7 +6,7 @@ import numpy as np
 import torch
 
 from benchmarks.floors import evaluation_operations, step_operations
-from benchmarks.harness import Task, Work
+from benchmarks.harness import BenchmarkTask, Work
 from kgcpipe.datasets.dataset import load_dataset
 from kgcpipe.datasets.graph import both_directions
 from kgcpipe.machine import keep_freed_memory
@@ -19,12 +19,12 @@ from kgcpipe.training.step import Stepper
 WARM_STEPS = {"cpu": 2, "cuda": 4}  # memory to allocate, and the capture of a CUDA graph
 
 
-def training_graph(task: Task) -> TrainingGraph:
+def training_graph(task: BenchmarkTask) -> TrainingGraph:
     graph = load_dataset(task.dataset_folder).graph("train")
     return TrainingGraph.of(graph, task.settings.motifs, task.motif_folder)
 
 
-def training(task: Task) -> Work:
+def training(task: BenchmarkTask) -> Work:
     keep_freed_memory()
     torch.set_flush_denormal(True)  # as `training_device` does, and before any thread starts
     graph, device = training_graph(task), torch.device(task.device)
@@ -42,7 +42,7 @@ def training(task: Task) -> Work:
     return Work(call, len(batches), f"{size} queries", operations, WARM_STEPS[task.device])
 
 
-def evaluation(task: Task) -> Work:
+def evaluation(task: BenchmarkTask) -> Work:
     """Encode the graph, index the known answers and rank the whole test set."""
     keep_freed_memory()
     dataset, graph = load_dataset(task.dataset_folder), training_graph(task)

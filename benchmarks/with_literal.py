@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from scipy import sparse
 
-from benchmarks.harness import OPTIMIZERS, Task, Work
+from benchmarks.harness import OPTIMIZERS, BenchmarkTask, Work
 from benchmarks.with_kgcpipe import training_graph
 from kgcpipe.graph.catalogue import incidence_path
 from kgcpipe.models.network import Network
@@ -17,7 +17,7 @@ from tests.literal.model import LiteralModel
 warnings.filterwarnings("ignore", "Sparse CSR tensor support is in beta")
 
 
-def training(task: Task) -> Work:
+def training(task: BenchmarkTask) -> Work:
     settings, device, graph = task.settings, torch.device(task.device), training_graph(task)
     incidence = {m: sparse.load_npz(incidence_path(task.motif_folder, m)) for m in settings.motifs}
     model = LiteralModel(Network(settings, graph, device), settings, graph, incidence)

@@ -15,7 +15,7 @@ from pykeen.triples import CoreTriplesFactory
 from pykeen.triples.instances import LCWAInstances
 from torch.utils.data import DataLoader
 
-from benchmarks.harness import OPTIMIZERS, Task, Work
+from benchmarks.harness import OPTIMIZERS, BenchmarkTask, Work
 from kgcpipe.datasets.dataset import Dataset, load_dataset
 from kgcpipe.settings.neural import image_shape
 
@@ -27,7 +27,7 @@ EVALUATION_SIZES = {"complex": (1024, 256), "conve": (64, 32)}
 logging.getLogger("torch_max_mem").setLevel(logging.ERROR)  # warns at each call on a CPU
 
 
-def training(task: Task) -> Work:
+def training(task: BenchmarkTask) -> Work:
     """The body of PyKEEN's LCWATrainingLoop, which itself runs whole epochs only."""
     train = task.settings.train
     factory = _factory(load_dataset(task.dataset_folder))
@@ -56,7 +56,7 @@ def training(task: Task) -> Work:
     return Work(call, math.ceil(len(instances) / size), f"{size} queries")
 
 
-def evaluation(task: Task) -> Work:
+def evaluation(task: BenchmarkTask) -> Work:
     dataset = load_dataset(task.dataset_folder)
     model = _model(task, _factory(dataset))
     count, batch_size = EVALUATION_SIZES[task.settings.decoder.name]
@@ -84,7 +84,7 @@ def _factory(dataset: Dataset) -> CoreTriplesFactory:
     )
 
 
-def _model(task: Task, factory: CoreTriplesFactory) -> models.Model:
+def _model(task: BenchmarkTask, factory: CoreTriplesFactory) -> models.Model:
     settings, encoder, decoder = task.settings, task.settings.encoder, task.settings.decoder
     common: dict[str, Any] = {
         "triples_factory": factory,

@@ -10,7 +10,7 @@ import pytest
 from benchmarks import __main__ as command
 from benchmarks import with_kgcpipe, with_literal, with_pykeen
 from benchmarks.generate import heavy_tailed
-from benchmarks.harness import Side, Task, time_sides
+from benchmarks.harness import BenchmarkTask, TimedSide, time_sides
 from benchmarks.rows import ROWS
 from kgcpipe.datasets.dataset import load_dataset
 from kgcpipe.models.network import Network
@@ -28,7 +28,9 @@ def test_a_row_is_measured_beside_its_peers_and_resumed(tmp_path, capsys, monkey
     command.main([*arguments, "--resume"])
     assert capsys.readouterr().out == table
 
-    task = Task("nations", tmp_path, ROWS["compgcn"].settings("nations", batch_size=4), "cpu", 1)
+    task = BenchmarkTask(
+        "nations", tmp_path, ROWS["compgcn"].settings("nations", batch_size=4), "cpu", 1
+    )
     works = [side.training(task) for side in (with_kgcpipe, with_literal, with_pykeen)]
     assert len({(work.scale, work.unit) for work in works}) == 1
     assert all(work.call() > 0 for work in works)
@@ -37,7 +39,7 @@ def test_a_row_is_measured_beside_its_peers_and_resumed(tmp_path, capsys, monkey
     sizes = [sum(weights.numel() for weights in model.parameters()) for model in (ours, theirs)]
     assert sizes[0] == pytest.approx(sizes[1], rel=0.001)  # PyKEEN has a few more biases
 
-    capped = Side("capped", "benchmarks.with_pykeen:training", task, memory_cap=0.001)
+    capped = TimedSide("capped", "benchmarks.with_pykeen:training", task, memory_cap=0.001)
     broken = replace(capped, name="broken", builder="benchmarks:absent", memory_cap=10)
     timings = time_sides([capped, broken], repeats=2, sample_seconds=0)
     assert [(t.seconds, t.crashed) for t in timings.values()] == [(None, False), (None, True)]

@@ -19,7 +19,7 @@ from kgcpipe.ranking.answers import AnswerIndex
 from kgcpipe.ranking.metrics import mrr
 from kgcpipe.ranking.ranks import rank_split
 from kgcpipe.reranking.families.catalogue import FAMILIES
-from kgcpipe.reranking.families.family import Family, Signals
+from kgcpipe.reranking.families.family import Family, FamilySignals
 from kgcpipe.reranking.fit import RankerObjective
 from kgcpipe.runs.folder import read_record, read_tensors
 from kgcpipe.runs.layout import WEIGHTS
@@ -171,7 +171,7 @@ def test_a_new_family_serves_new_runs_and_changes_no_stored_one(rerank, chains, 
         nominates = True
 
         def signals_of(self, query):
-            return Signals(lambda candidates: {"number": candidates}, np.arange(150.0))
+            return FamilySignals(lambda candidates: {"number": candidates}, np.arange(150.0))
 
     before = scorer_of(run).scores(*QUERIES)
     with monkeypatch.context() as patch:

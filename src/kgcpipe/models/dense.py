@@ -17,14 +17,14 @@ def product(left: Tensor, right: Tensor) -> Tensor:
     """
     is_large = left.numel() * right.shape[1] >= _LARGE
     if is_large and left.is_cpu and left.dtype == torch.float32 and _HAS_ONEDNN:
-        return _Product.apply(left, right)
+        return _DenseProduct.apply(left, right)
     return left @ right
 
 
 _HAS_ONEDNN = torch.backends.mkldnn.is_available() and torch.backends.mkl.is_available()
 
 
-class _Product(torch.autograd.Function):
+class _DenseProduct(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, left: Tensor, right: Tensor) -> Tensor:
         ctx.save_for_backward(left, right)

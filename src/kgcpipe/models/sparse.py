@@ -61,7 +61,7 @@ class Pattern:
 
     def multiply(self, values: Tensor, dense: Tensor) -> Tensor:
         """matrix @ dense, differentiable in both."""
-        return _Product.apply(self, values, dense)
+        return _SparseProduct.apply(self, values, dense)
 
     def dots(self, left: Tensor, right: Tensor) -> Tensor:
         """left @ rightᵀ at the pattern's entries only, in float32."""
@@ -114,7 +114,7 @@ class _RowProducts(torch.autograd.Function):
         return None, gradient(lefts, rights, right), None, gradient(rights, lefts, left)
 
 
-class _Product(torch.autograd.Function):
+class _SparseProduct(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, pattern: Pattern, values: Tensor, dense: Tensor) -> Tensor:
         ctx.pattern = pattern

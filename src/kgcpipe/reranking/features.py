@@ -11,7 +11,7 @@ from kgcpipe.evidence.adjacency import answer_span
 from kgcpipe.ranking.scorer import Scores
 from kgcpipe.reranking.candidates import choose_candidates
 from kgcpipe.reranking.families.catalogue import FAMILIES
-from kgcpipe.reranking.families.family import Columns, FamilyInputs, RankedQuery, Signals
+from kgcpipe.reranking.families.family import Columns, FamilyInputs, FamilySignals, RankedQuery
 from kgcpipe.settings.rerank import RerankSettings
 
 SCORES_AT_ONCE = 2**22
@@ -77,7 +77,7 @@ class FeatureExtractor:
 
     def signals(
         self, entities: Ids, directions: Ids
-    ) -> Iterator[tuple[RankedQuery, dict[str, Signals]]]:
+    ) -> Iterator[tuple[RankedQuery, dict[str, FamilySignals]]]:
         """Each query, and what each family has found for it."""
         step = max(1, SCORES_AT_ONCE // self.inputs.graph.num_entities)
         for batch in batched(np.column_stack([entities, directions]).tolist(), step):
@@ -92,7 +92,7 @@ class FeatureExtractor:
         return RankedQuery(entity, direction, (direction + relations) % (2 * relations), known)
 
 
-def _columns(signals: dict[str, Signals], candidates: Ids) -> Columns:
+def _columns(signals: dict[str, FamilySignals], candidates: Ids) -> Columns:
     return {
         name: column
         for found in signals.values()

@@ -17,8 +17,8 @@ from kgcpipe.reranking.families.family import (
     Columns,
     Family,
     FamilyInputs,
+    FamilySignals,
     RankedQuery,
-    Signals,
 )
 from kgcpipe.reranking.families.neighbours import hide_known, pool_over_holders, sum_over_neighbours
 
@@ -42,11 +42,11 @@ class BaseFamily(Family):
         largest = runs[np.argsort(-sizes, kind="stable")[:RIVALS]]
         return np.searchsorted(self.graph.first_run, largest, side="right") - 1
 
-    def signals(self, queries: list[RankedQuery]) -> Iterable[Signals]:
+    def signals(self, queries: list[RankedQuery]) -> Iterable[FamilySignals]:
         each = zip(*(base.scored(queries) for base in self._bases), strict=True)
         for query, scored in zip(queries, each, strict=True):
             mean = np.mean([one.log_probability for one in scored], axis=0)
-            yield Signals(partial(self._columns, self._askers(query.direction), scored), mean)
+            yield FamilySignals(partial(self._columns, self._askers(query.direction), scored), mean)
 
     def _columns(self, askers: Ids, scored: "Iterable[_ScoredQuery]", candidates: Ids) -> Columns:
         return {

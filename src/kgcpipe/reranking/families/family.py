@@ -47,7 +47,7 @@ class RankedQuery(NamedTuple):
     known: Ids  # its answers in the graph
 
 
-class Signals(NamedTuple):
+class FamilySignals(NamedTuple):
     """What one family has found for one query. One walk serves both parts."""
 
     columns: Callable[[Ids], Columns]  # of these candidates
@@ -68,11 +68,11 @@ class Family:
         """Whether a new ranker for this graph takes the family."""
         return True
 
-    def signals(self, queries: list[RankedQuery]) -> Iterable[Signals]:
+    def signals(self, queries: list[RankedQuery]) -> Iterable[FamilySignals]:
         """One for each query. A family that gains from batches overrides this."""
         return map(self.signals_of, queries)
 
-    def signals_of(self, query: RankedQuery) -> Signals:
+    def signals_of(self, query: RankedQuery) -> FamilySignals:
         raise NotImplementedError
 
 

@@ -13,7 +13,13 @@ import numpy as np
 from scipy import sparse
 
 from kgcpipe.datasets.graph import Ids, both_directions
-from kgcpipe.reranking.families.family import Columns, Family, FamilyInputs, RankedQuery, Signals
+from kgcpipe.reranking.families.family import (
+    Columns,
+    Family,
+    FamilyInputs,
+    FamilySignals,
+    RankedQuery,
+)
 
 # A step follows one direction, or both of a relation whose heads are like its tails.
 type Step = tuple[int, ...]
@@ -48,13 +54,15 @@ class MetapathFamily(Family):
         shape = (self.graph.num_entities,) * 2
         return sparse.csr_array((weights.astype(np.float32), (starts, ends)), shape)
 
-    def signals(self, queries: list[RankedQuery]) -> Iterator[Signals]:
+    def signals(self, queries: list[RankedQuery]) -> Iterator[FamilySignals]:
         for direction, alike in groupby(queries, lambda query: query.direction):
             metapaths = self._metapaths.get(direction, {})
             for batch in batched((query.entity for query in alike), _COUNTED_AT_ONCE):
                 counts = self._counts(batch, list(metapaths.values()))
                 for row in range(len(batch)):
-                    yield Signals(partial(self._columns, metapaths, counts[row :: len(batch)]))
+                    yield FamilySignals(
+                        partial(self._columns, metapaths, counts[row :: len(batch)])
+                    )
 
     def _counts(self, entities: Sequence[int], metapaths: list[Metapath]) -> sparse.csr_array:
         """A row for each metapath and start, a column for each end."""

@@ -16,7 +16,13 @@ from kgcpipe.evidence.rules import (
 )
 from kgcpipe.evidence.walks import PATH, walk
 from kgcpipe.ranking.scorer import Scores
-from kgcpipe.reranking.families.family import Columns, Family, RankedQuery, Signals, with_relative
+from kgcpipe.reranking.families.family import (
+    Columns,
+    Family,
+    FamilySignals,
+    RankedQuery,
+    with_relative,
+)
 
 PATH_FEATURES = (
     "path_best",
@@ -50,11 +56,11 @@ _RELATIVE = [PATH_FEATURES[n] for n in (BEST, SUM, FLOW, FLOW_BOTH, REPLAY_BEST,
 class PathFamily(Family):
     nominates = remembers = True
 
-    def signals(self, queries: list[RankedQuery]) -> Iterable[Signals]:
+    def signals(self, queries: list[RankedQuery]) -> Iterable[FamilySignals]:
         paths = np.empty(self.inputs.rules.limits.paths, PATH)
         return (self._walk(query, paths) for query in queries)
 
-    def _walk(self, query: RankedQuery, paths: np.ndarray) -> Signals:
+    def _walk(self, query: RankedQuery, paths: np.ndarray) -> FamilySignals:
         rules = self.inputs.rules
         trie = rules.first_child, rules.step, query.direction
         found = walk(self.graph, query.entity, rules.limits, *trie, paths)
@@ -64,7 +70,7 @@ class PathFamily(Family):
             named = dict(zip(PATH_FEATURES, by_path[rows[candidates]].T, strict=True))
             return with_relative(named, *_RELATIVE)
 
-        return Signals(columns, by_path[:, REPLAY_FLOW].take(rows))
+        return FamilySignals(columns, by_path[:, REPLAY_FLOW].take(rows))
 
 
 @kernel

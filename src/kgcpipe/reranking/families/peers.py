@@ -16,8 +16,8 @@ from kgcpipe.reranking.families.family import (
     Columns,
     Family,
     FamilyInputs,
+    FamilySignals,
     RankedQuery,
-    Signals,
     with_relative,
 )
 from kgcpipe.reranking.families.neighbours import edge_span
@@ -42,7 +42,7 @@ class PeerFamily(Family):
         counts = np.bincount(answers, minlength=self.graph.num_entities)
         return counts.astype(np.float32) / np.float32(max(runs.sum(), 1))
 
-    def signals_of(self, query: RankedQuery) -> Signals:
+    def signals_of(self, query: RankedQuery) -> FamilySignals:
         entity, direction = query.entity, query.direction
         by_peer = np.zeros((self.graph.num_entities, len(PEER_FEATURES)), np.float32)
         add_peer_features(self.graph, entity, direction, self._prior(direction), by_peer)
@@ -53,7 +53,7 @@ class PeerFamily(Family):
             named = dict(zip(PEER_FEATURES + GROUP_FEATURES, values, strict=True))
             return with_relative(named, "peer_sum", "group_sum")
 
-        return Signals(columns, by_peer[:, PEER_FEATURES.index("peer_sum")])
+        return FamilySignals(columns, by_peer[:, PEER_FEATURES.index("peer_sum")])
 
 
 @kernel

@@ -9,7 +9,13 @@ from scipy import sparse
 from kgcpipe.datasets.graph import Ids
 from kgcpipe.evidence.adjacency import Adjacency, kernel
 from kgcpipe.ranking.scorer import Scores
-from kgcpipe.reranking.families.family import Columns, Family, FamilyInputs, RankedQuery, Signals
+from kgcpipe.reranking.families.family import (
+    Columns,
+    Family,
+    FamilyInputs,
+    FamilySignals,
+    RankedQuery,
+)
 
 MOST_COUNTED = 6
 
@@ -34,9 +40,9 @@ class RoleFamily(Family):
         )
         self.shared_pairs = (links.T @ links).tocsr()  # [relation, relation]
 
-    def signals_of(self, query: RankedQuery) -> Signals:
+    def signals_of(self, query: RankedQuery) -> FamilySignals:
         roles = self._of_direction(query.direction, query.inverse)
-        return Signals(partial(roles.columns, query.entity))
+        return FamilySignals(partial(roles.columns, query.entity))
 
 
 class DirectionRoles:

@@ -10,7 +10,13 @@ from scipy import sparse
 from kgcpipe.datasets.domains import Domains
 from kgcpipe.datasets.graph import Ids, both_directions
 from kgcpipe.ranking.scorer import Scores
-from kgcpipe.reranking.families.family import Columns, Family, FamilyInputs, RankedQuery, Signals
+from kgcpipe.reranking.families.family import (
+    Columns,
+    Family,
+    FamilyInputs,
+    FamilySignals,
+    RankedQuery,
+)
 
 STRAYS = 0.02  # where a larger share of the known answers does not fit, types bar nobody
 
@@ -42,7 +48,7 @@ class TypeFamily(Family):
         rates = self._types[answers].sum(axis=0) / (self._types.sum(axis=0) + 1)
         return barred, (self._votes[askers].T @ self._types[answers]).tocsr(), rates
 
-    def signals_of(self, query: RankedQuery) -> Signals:
+    def signals_of(self, query: RankedQuery) -> FamilySignals:
         barred, pairs, rates = self._of_direction(query.direction)
 
         def columns(candidates: Ids) -> Columns:
@@ -60,7 +66,7 @@ class TypeFamily(Family):
                 / (len(query.known) + 1),
             }
 
-        return Signals(columns, barred=barred)
+        return FamilySignals(columns, barred=barred)
 
 
 def _listed_types(inputs: FamilyInputs) -> pd.Series:

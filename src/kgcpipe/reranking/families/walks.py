@@ -5,7 +5,13 @@ import numpy as np
 from kgcpipe.datasets.graph import Ids
 from kgcpipe.evidence.adjacency import Adjacency, kernel
 from kgcpipe.ranking.scorer import Scores
-from kgcpipe.reranking.families.family import Columns, Family, RankedQuery, Signals, with_relative
+from kgcpipe.reranking.families.family import (
+    Columns,
+    Family,
+    FamilySignals,
+    RankedQuery,
+    with_relative,
+)
 from kgcpipe.reranking.families.neighbours import pool_over_holders
 
 CONTINUE = 0.8  # personalised PageRank's chance of another step
@@ -15,7 +21,7 @@ FAINTEST = 1e-5  # a random walk is not followed below this chance, which bounds
 class WalkFamily(Family):
     nominates = True
 
-    def signals_of(self, query: RankedQuery) -> Signals:
+    def signals_of(self, query: RankedQuery) -> FamilySignals:
         graph = self.graph
         reach = diffuse(graph, query.entity, max(self.inputs.rules.limits.length + 1, 4))[1:]
         page_rank = np.einsum("s,se->e", CONTINUE ** np.arange(len(reach), dtype=np.float32), reach)
@@ -35,7 +41,7 @@ class WalkFamily(Family):
             }
             return with_relative(named, "walk_rank")
 
-        return Signals(columns, page_rank)
+        return FamilySignals(columns, page_rank)
 
 
 @kernel
