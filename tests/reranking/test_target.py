@@ -81,6 +81,30 @@ def test_only_entities_of_a_fitting_type_are_candidates(clinic):
     assert not columns["type_like_query"].any()
 
 
+@pytest.mark.parametrize(("entity", "direction"), [(7, TREATS), (95, TREATS + 4), (3, CAUSES)])
+def test_type_columns_with_several_types_or_none_are_dense_products(clinic, entity, direction):
+    has = np.random.default_rng(1).random((120, 4)) < 0.4
+    entities = clinic.attributes.entities.assign(types=[list(np.flatnonzero(row)) for row in has])
+    mixed = replace(clinic, attributes=replace(clinic.attributes, entities=entities))
+    candidates, columns = described(mixed, entity, direction)
+
+    types = has.astype(float)
+    votes = types / types.sum(1, keepdims=True).clip(1)
+    triples = both_directions(clinic.train, 4)
+    askers, _, answers = triples[triples[:, 1] == direction].T
+    known, rates = answers[askers == entity], types[answers].sum(0) / (types.sum(0) + 1)
+    after_own = votes[entity] @ votes[askers].T @ types[answers]
+    expected = {
+        "type_rate": votes @ rates,
+        "type_rate_most": (types * rates).max(1),
+        "type_pair": votes @ after_own / (after_own.max() + 1),
+        "type_like_query": types @ votes[entity],
+        "type_like_known": votes @ types[known].sum(0) / (len(known) + 1),
+    }
+    for name, column in expected.items():
+        assert columns[name] == pytest.approx(column[candidates], abs=1e-5), name
+
+
 def test_types_bar_nobody_where_known_answers_often_do_not_fit(clinic):
     strays = [[0, TREATS, 60], [1, TREATS, 60], [2, TREATS, 61], [3, TREATS, 61]]
     candidates, columns = described(

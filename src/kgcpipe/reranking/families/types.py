@@ -9,7 +9,6 @@ from scipy import sparse
 
 from kgcpipe.datasets.domains import Domains
 from kgcpipe.datasets.graph import Ids, both_directions
-from kgcpipe.ranking.scorer import Scores
 from kgcpipe.reranking.families.family import (
     Columns,
     Family,
@@ -32,38 +31,45 @@ class TypeFamily(Family):
             (np.ones(len(codes), np.float32), (listed.index, codes)), shape
         )
         # Each entity has one vote, which its types share.
-        self._votes = sparse.diags_array(1 / np.maximum(self._types.sum(axis=1), 1)) @ self._types
+        self._shares = 1 / np.maximum(self._types.sum(axis=1), 1)
+        self._votes = sparse.diags_array(self._shares) @ self._types
         self._of_direction = lru_cache(8)(self._count)
 
     @staticmethod
     def suits(inputs: FamilyInputs) -> bool:
         return _listed_types(inputs).nunique() > 1
 
-    def _count(self, direction: int) -> tuple[Ids, sparse.csr_array, Scores]:
-        """Who is barred; triples by [asker's type, answer's type]; and answers for each member."""
+    def _count(self, direction: int) -> tuple[Ids, sparse.csr_array, Columns]:
+        """Who is barred; triples by [asker's type, answer's type]; and columns of all entities."""
         triples = both_directions(self.inputs.graph.triples, self.inputs.graph.num_relations)
         askers, _, answers = triples[triples[:, 1] == direction].T
-        misfits = ~self._domains.allowed(direction)
-        barred = np.flatnonzero(misfits & (misfits[answers].sum() <= STRAYS * len(answers)))
-        rates = self._types[answers].sum(axis=0) / (self._types.sum(axis=0) + 1)
-        return barred, (self._votes[askers].T @ self._types[answers]).tocsr(), rates
+        fits = self._domains.allowed(direction)
+        barred = np.flatnonzero(~fits & ((~fits[answers]).sum() <= STRAYS * len(answers)))
+        rates = self._tally(answers) / (self._types.sum(axis=0) + 1)  # answers for each member
+        fixed = {
+            "type_fits": fits,
+            "type_rate": self._votes @ rates,
+            "type_rate_most": self._types.multiply(rates).max(axis=1).toarray(),
+        }
+        return barred, (self._votes[askers].T @ self._types[answers]).tocsr(), fixed
+
+    def _tally(self, entities: Ids) -> np.ndarray:
+        """How many of the entities have each type."""
+        rows = self._types[entities]
+        return np.bincount(rows.indices, rows.data, rows.shape[1])
 
     def signals_of(self, query: RankedQuery) -> FamilySignals:
-        barred, pairs, rates = self._of_direction(query.direction)
+        barred, pairs, fixed = self._of_direction(query.direction)
 
         def columns(candidates: Ids) -> Columns:
-            types, votes = self._types[candidates], self._votes[candidates]
-            own = self._votes[[query.entity]]
-            after_own = (own @ pairs).toarray()[0]
-            return {
-                "type_fits": self._domains.allowed(query.direction)[candidates],
-                "type_rate": votes @ rates,
-                "type_rate_most": types.multiply(rates).max(axis=1).toarray(),
-                "type_pair": votes @ after_own / (after_own.max() + 1),
-                "type_like_query": types @ own.toarray()[0],
-                "type_like_known": votes
-                @ self._types[query.known].sum(axis=0)
-                / (len(query.known) + 1),
+            types, shares = self._types[candidates], self._shares[candidates]
+            own = self._tally(np.array([query.entity])) * self._shares[query.entity]
+            owned = np.flatnonzero(own)
+            after_own, known = own[owned] @ pairs[owned], self._tally(query.known)
+            return {name: column[candidates] for name, column in fixed.items()} | {
+                "type_pair": shares * (types @ after_own) / (after_own.max() + 1),
+                "type_like_query": types @ own,
+                "type_like_known": shares * (types @ known) / (len(query.known) + 1),
             }
 
         return FamilySignals(columns, barred=barred)
