@@ -28,7 +28,7 @@ class Positives(NamedTuple):
 
 
 # From logits: Σ log-partition, the predictions, and the number of terms to average over.
-Link = Callable[[Tensor], tuple[Tensor, Tensor, int]]
+LinkFunction = Callable[[Tensor], tuple[Tensor, Tensor, int]]
 
 
 def cross_entropy(logits: Tensor) -> tuple[Tensor, Tensor, int]:
@@ -43,11 +43,11 @@ def binary_cross_entropy(logits: Tensor) -> tuple[Tensor, Tensor, int]:
     return F.softplus(logits).sum(1).float().sum(), torch.sigmoid(logits), logits.numel()
 
 
-LINKS: dict[str, Link] = {"cross-entropy": cross_entropy, "bce": binary_cross_entropy}
+LINKS: dict[str, LinkFunction] = {"cross-entropy": cross_entropy, "bce": binary_cross_entropy}
 
 
 def candidate_loss(
-    link: Link,
+    link: LinkFunction,
     queries: Tensor,
     candidates: Tensor,
     positives: Positives,
@@ -69,7 +69,7 @@ class _Loss(torch.autograd.Function):
         queries: Tensor,
         candidates: Tensor,
         bias: Tensor | None,
-        link: Link,
+        link: LinkFunction,
         positives: Positives,
         smoothing: float,
     ) -> Tensor:

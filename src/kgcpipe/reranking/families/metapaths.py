@@ -22,8 +22,8 @@ from kgcpipe.reranking.families.family import (
 )
 
 # A step follows one direction, or both of a relation whose heads are like its tails.
-type Step = tuple[int, ...]
-type Metapath = tuple[Step, ...]
+type Hop = tuple[int, ...]
+type Metapath = tuple[Hop, ...]
 
 LONGEST, COLUMNS, MOST_TARGETS = 3, 64, 8
 PREFIX = "metapath_"  # then the target relation and the steps: metapath_6_5+22_6
@@ -47,7 +47,7 @@ class MetapathFamily(Family):
         target = inputs.attributes.target
         return bool(not target.all() and target.sum() <= MOST_TARGETS)
 
-    def _step_matrix(self, step: Step) -> sparse.csr_array:
+    def _step_matrix(self, step: Hop) -> sparse.csr_array:
         """Each edge over the root of both its ends' degrees."""
         starts, _, ends = self._edges[np.isin(self._edges[:, 1], step)].T
         weights = (np.bincount(starts)[starts] * np.bincount(ends)[ends]) ** -0.5
