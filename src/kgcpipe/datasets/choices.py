@@ -1,5 +1,6 @@
 """The relations that the config names, in `target` and `logic`, as attributes of the dataset."""
 
+import json
 from dataclasses import replace
 
 import numpy as np
@@ -16,23 +17,29 @@ PREFIX = r"^.*[:/#](?=.)"  # of a CURIE or an IRI
 def with_choices(
     attributes: Attributes, relations: pd.Index, settings: MeasuringSettings
 ) -> Attributes:
-    """With the column `target` set, and `logic`: a RelationLogic as JSON, with whole names."""
+    """With the column `target` set, and `logic`: a RelationLogic as JSON, with whole names.
+
+    What the file says of a relation holds where the config does not overrule it.
+    """
     table = attributes.relations
     if settings.target:
         chosen = [_whole_name(name, relations, "target") for name in settings.target]
         table = table.assign(target=np.asarray(relations.isin(chosen)))
+    read = (
+        dict(zip(relations, table["logic"].fillna("{}"), strict=True)) if "logic" in table else {}
+    )
     stated = {}
     for name, logic in settings.logic.items():
-        whole = logic.model_dump()
+        whole = logic.model_dump(exclude_none=True)
         if logic.inverse:
             whole["inverse"] = _whole_name(logic.inverse, relations, "logic")
-        for rule in whole["inherited"] or []:
+        for rule in whole.get("inherited", []):
             rule["along"] = _whole_name(rule["along"], relations, "logic")
         if (relation := _whole_name(name, relations, "logic")) in stated:
             raise KgcError(f"`logic` names the relation '{relation}' twice.")
-        stated[relation] = logic.model_validate(whole).model_dump_json(exclude_none=True)
+        stated[relation] = json.dumps(json.loads(read.get(relation, "{}")) | whole)
     if stated:
-        table = table.assign(logic=pd.Series(stated).reindex(relations).array)
+        table = table.assign(logic=pd.Series(read | stated).reindex(relations).array)
     return replace(attributes, relations=table)
 
 
