@@ -15,8 +15,9 @@ MOST_DRAWS, ALL_DRAWS = 4000, 2_000_000
 
 def pair_numbers(triples: Ids) -> Ids:
     """A number from 0 for each triple, which parallel triples share."""
-    ends = triples[:, ::2]
-    return np.unique(ends.min(axis=1) << 32 | ends.max(axis=1), return_inverse=True)[1]
+    heads, _, tails = triples.T
+    keys = np.minimum(heads, tails) << 32 | np.maximum(heads, tails)
+    return np.unique(keys, return_inverse=True)[1]
 
 
 def has_company(groups: Ids) -> Mask:

@@ -50,5 +50,10 @@ def keeps_twins_together(groups: Ids, train: Ids, valid: Ids) -> bool:
 
 def first_of_groups(groups: Ids, keys: np.ndarray) -> Ids:
     """For each group, the row that has its lowest key."""
-    order = np.lexsort((keys, groups))
-    return order[np.flatnonzero(np.diff(groups[order], prepend=-1))]
+    first = np.empty(groups.max(initial=-1) + 1, np.int64)
+    first[groups] = np.arange(len(groups))
+    rows = np.flatnonzero(has_company(groups))  # sorting only these is much quicker
+    rows = rows[np.lexsort((keys[rows], groups[rows]))]
+    rows = rows[np.flatnonzero(np.diff(groups[rows], prepend=-1))]
+    first[groups[rows]] = rows
+    return first
