@@ -139,6 +139,7 @@ def test_queries(content, expected, write):
         ("head,tail\na,b\n", "needs a column `relation`"),
         ("head,relation,disease\na,r,b\n", "'disease' would not be read"),
         ("a,r,b,c\n", "needs head, relation and tail"),
+        ("head,relation,tail_name\na,r,b\n", "'tail_name' would not be read"),
     ],
 )
 def test_queries_that_would_be_misread_are_refused(content, message, write):

@@ -19,6 +19,7 @@ LINKED = [(head, "linked_to", tail) for head, tail in PAIRS]
 ODD = FACTS[1::2]
 ACCENTS = [*FACTS, ("é", "rel", "p1")]
 QUOTED = [*FACTS, ('"d', "rel", "p1")]
+NUMBERED = [(f"a{i}", str(i // 55), f"b{i % 9}") for i in range(120)]
 SWAPPED = [(h, t, r) for h, r, t in FACTS]
 
 
@@ -87,6 +88,26 @@ EDGES = {
         LINKED,
     ),
     "flags without a header": (with_column("", [-1, 1], ()), {}, ODD, FACTS),
+    "pairs with dates": (
+        text((*p, f"2001-01-{i + 1:02}") for i, p in enumerate(PAIRS)),
+        {},
+        LINKED,
+    ),
+    "NetworkX": (weighted(lambda i: {"weight": i}), {}, LINKED),
+    "dates after triples": (with_column("", ["2014-01-31", "2014-02-01"], ()), {}, FACTS),
+    "numbered relations, sorted": (
+        text([("src", "dst", "label"), *((h, t, r) for h, r, t in NUMBERED)]),
+        {},
+        NUMBERED,
+    ),
+    "negation among other words": (with_column("status", ["negated", "ok"]), {}, ODD, FACTS),
+    "NOT in another qualifier": (with_column("go_qualifier", ["NOT|a", "a"]), {}, ODD, FACTS),
+    "false rows below the sample": (
+        text([(*HEADER, "label"), *((*f, "" if i < 110 else 0) for i, f in enumerate(NUMBERED))]),
+        {},
+        NUMBERED[:110],
+        NUMBERED,
+    ),
     "signs": (with_column("sign", [-1, 1]), {}, ODD, FACTS),
     "truth given as negated": (with_column("ok", [-1, 1]), {"columns": {"negated": "ok"}}, ODD),
     "classes": (with_column("class", [0, 1, 2]), {}, FACTS),
@@ -94,6 +115,7 @@ EDGES = {
     "all denied": (with_column("label", [0]), {}, FACTS),
     "numbered split": (with_column("split", [0, 1, 2]), {}, FACTS),
     "split without valid": (with_column("split", ["train", "test"]), {}, FACTS),
+    "split without a header": (with_column("", ["train", "test"], ()), {}, FACTS),
     "own columns are kept": (
         with_column("split", [0], ("tail", "relation", "head")),
         {"columns": {"head": "tail", "tail": "head"}},

@@ -1,10 +1,12 @@
 """Columns and files that change what a row says."""
 
+import json
 import random
 
 import pandas as pd
 import pytest
 
+from kgcpipe.datasets.build import make_dataset
 from kgcpipe.datasets.reading import read_graph
 from kgcpipe.datasets.sources import input_files
 from kgcpipe.errors import KgcError
@@ -32,6 +34,15 @@ KEPT = sorted(fact for i, fact in enumerate(FACTS) if i % 4)
         ("y", "0.00E+00", ["1e0", "１"]),
         ("is_true", "f", ["t"]),
         ("class", "negative", ["positive"]),
+        ("biolink:negated", "True", [""]),
+        ("Negated? (y/n)", "y", ["n"]),
+        ("is_negative_sample", "1", ["0"]),
+        ("qualifiers", "['NOT']", ["[]"]),
+        ("qualifier", "NOT_contributes_to", [""]),
+        ("edge_label", "0", ["1"]),
+        ("y_true", "0", [""]),
+        ("True/False", "F", ["T"]),
+        ("Label", "REFUTES", ["SUPPORTS"]),
     ],
 )
 def test_denied_rows_are_no_facts(name, denied, stated, reading):
@@ -79,7 +90,14 @@ def test_denials_and_sources_agree_with_sets(seed, reading):
 
 @pytest.mark.parametrize(
     ("name", "values"),
-    [("reviewed", ["true", "false"]), ("label", ["first", "second"]), ("weight", ["1", "0"])],
+    [
+        ("reviewed", ["true", "false"]),
+        ("label", ["first", "second"]),
+        ("label", [""]),
+        ("weight", ["1", "0"]),
+        ("sex_qualifier", ["F", "F", "M"]),
+        ("subset", ["rare", "common"]),
+    ],
 )
 def test_other_columns_are_only_listed(name, values, reading):
     graph = reading(with_column(name, values))
@@ -108,6 +126,8 @@ def test_a_split_column_is_followed(name, header, words, reading):
         "Source Type,Source,Relation,Target Type,Target",
         "subject_category,subject_id,predicate,object_category,object_id",
         "sourceKind,head,relation,targetKind,tail",
+        "type1,node1,relation,type2,node2",
+        "subj_type,subject,relation,obj_type,object",
     ],
 )
 def test_an_id_of_several_types_is_several_entities(header, reading):
@@ -122,6 +142,16 @@ def test_an_id_of_several_types_is_several_entities(header, reading):
         "flu": ["Flu", ["illness", "disease"]],
         "protein::1": ["protein::1", ["protein"]],
     }
+
+
+def test_labels_of_the_ends_are_types_only_if_many_ids_share_one(reading):
+    def entities(label):
+        rows = [(h[1], label(h), r, t[1], label(t)) for h, r, t in FACTS]
+        header = ["source", "source_label", "relation", "target", "target_label"]
+        return reading(text([header, *rows])).vocabulary.entities
+
+    assert len(entities(lambda name: name[0])) == 7 + 9
+    assert len(entities(lambda name: name[1] + name[0])) == 9
 
 
 def test_a_curie_of_several_types_is_one_entity(reading):
@@ -144,6 +174,24 @@ def test_neo4j_headers_and_id_spaces(reading):
     }
     graph = reading("personId:START_ID,movieId:END_ID,:TYPE\nkeanu,matrix,IN\n")
     assert named(graph, graph.parts[0]) == [("keanu", "IN", "matrix")]
+
+
+def test_an_apoc_export_has_nodes_above_its_edges(reading):
+    graph = reading("_id,_labels,_start,_end,_type\n1,:P,,,\n2,:P,,,\n,,1,2,KNOWS\n")
+    assert named(graph, graph.parts[0]) == [("1", "KNOWS", "2")]
+
+
+def test_the_config_adds_to_what_the_file_says_of_a_relation(write):
+    rows = [(*pair, "Undirected", "qrs"[i % 3]) for i, pair in enumerate(PAIRS)]
+    path = write(text([("Source", "Target", "Type", "Label"), *rows]))
+    logic = {"q": {"transitive": False}, "r": {"symmetric": False}}
+    settings = DatasetSettings(path=path, logic=logic)
+    dataset, _ = make_dataset(read_graph(settings), settings)
+    assert [*map(json.loads, dataset.attributes.relations["logic"])] == [
+        {"symmetric": True, "transitive": False},
+        {"symmetric": False},
+        {"symmetric": True},
+    ]
 
 
 def test_gephi(reading):
@@ -170,6 +218,9 @@ def test_dates_are_offered_and_a_repeated_fact_has_its_earliest(reading):
 
 def test_numbers_as_tails_are_names_unless_the_file_lists_pairs(reading):
     rows = [(head, relation, f"19{tail[1]}0") for head, relation, tail in FACTS]
+    graph = reading(text(rows))
+    assert named(graph, graph.parts[0]) == sorted(rows)
+    rows = [(str(i % 19), str(i % 2), str(100 + i % 7)) for i in range(40)]  # users and items
     graph = reading(text(rows))
     assert named(graph, graph.parts[0]) == sorted(rows)
     graph = reading("1 2 2\n2 3 1\n3 1 2\n", relation="r")
@@ -199,6 +250,7 @@ def test_comments_are_skipped_and_hashtags_are_not(reading):
         (with_column("negated", ["no", "maybe"]), {}, "line 3: column 'negated' has 'maybe'"),
         (with_column("label", ["1", "0", ""]), {}, "line 4: column 'label' has ''"),
         (with_column("split", ["train", ""]), {}, "line 3: .*not train, valid or test"),
+        (with_column("partition", ["train", "eval", "test"]), {}, "line 3: .*has 'eval'"),
         (with_column("year", ["1"]), {"split": {"by": "date"}}, "no column 'date'"),
         (with_column("x", ["1"]), {"columns": {"negated": "no"}}, "no column 'no'"),
         ("s,s_type,p,o\n1,a,r,1\n1,b,r,2\n", {}, "'1' stands for entities of several types"),
@@ -229,9 +281,25 @@ def test_a_folder_gives_facts_and_negatives_and_names_the_rest(folder, write, re
     assert named(graph, graph.attributes.denied) == sorted(FACTS[18:20])
     assert graph.summary["unused_files"] == ["all.txt", "entity2text.txt"]
     assert len(input_files(DatasetSettings(path=folder))) == 7
-    write("d1\trel\tp5\n", "graph/extra.tsv")
-    with pytest.raises(KgcError, match=r"extra\.tsv holds triples.*facts\.tsv"):
+    for extra in ("d1\trel\tp5\n", "d1\trel\tp5\t0.5\n", "d1\trel\tp5\nd2\trel\t\n"):
+        write(extra, "graph/extra.tsv")
+        with pytest.raises(KgcError, match=r"extra\.tsv holds triples.*facts\.tsv"):
+            reading(folder)
+
+
+def test_a_file_in_another_order_than_train_is_refused(folder, write, reading):
+    write(text((h, t, r) for h, r, t in FACTS[22:]), "graph/test.txt")
+    with pytest.raises(KgcError, match=r"test\.txt, line 1: .*another order than train\.txt"):
         reading(folder)
+
+
+def test_a_split_column_must_agree_with_its_file(folder, write, reading):
+    write(text([(*FACTS[22], "train"), (*FACTS[23], "test")]), "graph/test.txt")
+    with pytest.raises(KgcError, match=r"test\.txt has rows of other splits") as error:
+        reading(folder)
+    [fix] = error.value.fixes
+    graph = reading(folder, **fix)
+    assert named(graph, graph.parts[2]) == sorted(FACTS[22:])
 
 
 def test_a_folder_that_cannot_be_listed(folder, reading, monkeypatch):

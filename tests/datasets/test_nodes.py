@@ -45,6 +45,12 @@ def test_types_without_labels(nodes, reading):
     assert table.to_dict("list") == {"label": ["a", "b", "c"], "types": [["x", "y"], [], []]}
 
 
+@pytest.mark.parametrize("nodes", ["id,symbol\na,entity\n", "a,entity\nb,b\n"])
+def test_the_second_of_two_columns_is_the_label(nodes, reading):
+    table = reading(EDGES, nodes).attributes.entities
+    assert table.to_dict("list") == {"label": ["entity", "b", "c"]}
+
+
 def test_columns_by_setting_and_lists_in_parquet_are_saved(write, tmp_path):
     nodes = {"key": ["a"], "sort": [["x", "y"]], "text": ["On\ntwo lines"], "type": ["no"]}
     pd.DataFrame(nodes).to_parquet(tmp_path / "nodes.parquet")

@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from kgcpipe.datasets.edge_columns import edge_form
 from kgcpipe.datasets.formats import read_sheet
 from kgcpipe.datasets.graph import COLUMNS
 from kgcpipe.datasets.guesses import check_first_row
@@ -44,6 +45,7 @@ def read_sheets(
             raise missing_column(sheets[0].path, role, column, row)
     parts = []
     for sheet, part in zip(sheets, paths.values(), strict=True):
+        _check_order(sheet, sheets[0])
         guessed = sheet.unit == "line" and not sheet.header and settings.header is None
         if guessed and part != DENIED and not files.names:
             check_first_row(sheet, [other.cells for other in sheets], settings)
@@ -58,17 +60,42 @@ def read_sheets(
             )
         denied = denied_rows(sheet, given) | (part == DENIED)
         own = split_rows(sheet) if "split" in sheet.cells else part
+        if len(paths) > 1 and part != DENIED and np.any(own != part):
+            raise ReadingDoubt(
+                f"{sheet.path} has rows of other splits, by {sheet.title('split')}. Move them, or, "
+                "to go by the files' names, set ",
+                {"columns": {"split": False}},
+                ".",
+            )
         parts.append(np.where(denied, DENIED, own).astype(np.int8))
     return sheets, np.concatenate(parts)
 
 
+def _check_order(sheet: Sheet, train: Sheet) -> None:
+    """Refuse a file in which train's entities and relations have changed places."""
+    relations, known = sheet.names("relation"), train.names("relation")
+    strange = ~among(relations, known)
+    if strange.mean() > 0.5 and any(among(sheet.names(end), known).all() for end in COLUMNS[::2]):
+        raise KgcError(
+            f"{sheet.first('relation', strange)} as a relation, and seems to have its columns in "
+            f"another order than {train.path.name}. Give each file a header."
+        )
+
+
 def check_others(files: GraphFiles, sheets: list[Sheet], settings: DatasetSettings) -> None:
     """Refuse a further file with triples over the graph's names that no file of it has."""
+    form = edge_form(settings)
     for path in files.others:
         try:
-            other = read_triples(settings.model_copy(update={"path": path}), check_order=False)
+            other = read_sheet(settings.model_copy(update={"path": path}), form)
         except KgcError:
-            continue  # no file of triples; the summary lists it as not read
+            continue  # no table; the summary lists it as not read
+        other.assign(dict(zip(form.needs, other.unassigned, strict=False)))
+        if settings.relation:
+            other.fill("relation", sheets[0].names("relation")[0])
+        if not set(COLUMNS) <= set(other.cells):
+            continue
+        other.drop(other.cells.index[other.cells.index.isin(np.asarray(other.hashed_lines))])
         known = {
             role: among(other.cells[role], *(sheet.names(role) for sheet in sheets))
             for role in COLUMNS

@@ -10,7 +10,7 @@ from kgcpipe.datasets.edge_columns import ENDS, RELATIONS, TYPE_WORDS
 from kgcpipe.datasets.graph import COLUMNS
 from kgcpipe.datasets.headers import header_key
 from kgcpipe.datasets.hints import SOME_RELATION, Fix, ReadingDoubt, shown
-from kgcpipe.datasets.names import are_numbers, are_weights
+from kgcpipe.datasets.names import NUMBER, are_numbers, are_weights
 from kgcpipe.datasets.sheet import Sheet, among, naming
 from kgcpipe.errors import KgcError
 from kgcpipe.settings.datasets import DatasetSettings
@@ -18,6 +18,8 @@ from kgcpipe.settings.datasets import DatasetSettings
 type Roles = dict[str, str]  # for each role, the number of an unassigned column
 
 _HEADER_WORDS = {*RELATIONS, *(end for ends in ENDS for end in ends), "id", "entity", "node"}
+# What stands beside an edge as a weight does: a date, a flag, or NetworkX's attributes.
+_VALUE = rf"(?i){NUMBER}|\d{{4}}-\d\d-\d\d.*|true|false|(un)?directed|\{{.*\}}"
 _RELATION_NAME = re.compile(r"(?i).*(relation|predicate|edge|link|verb|property|interaction).*")
 
 
@@ -112,7 +114,7 @@ def _likely(sheet: Sheet, numbers: list[str], *, pairs: bool, strict: bool) -> R
     keys = {n: header_key(sheet.header[int(n) - 1]) if sheet.header else "" for n in numbers}
     types = {key + ending for key in keys.values() if key for ending in TYPE_WORDS}
     numbers = [number for number in numbers if keys[number] not in types]
-    numeric = [number for number in numbers if are_numbers(_spread(body[number]))]
+    numeric = [number for number in numbers if are_numbers(_spread(body[number]), _VALUE)]
     weights = [number for number in numeric if are_weights(_spread(body[number]))]
     if len(numbers) > 3 and numbers[0] in numeric and not body[numbers[0]].duplicated().any():
         numbers = numbers[1:]  # the rows' own numbers
@@ -127,6 +129,7 @@ def _likely(sheet: Sheet, numbers: list[str], *, pairs: bool, strict: bool) -> R
         paired = among(middle, heads).mean() > 0.5
         if numbers[0] in numeric and not weight:
             paired &= among(last, heads).mean() < 0.1 and len(last) >= len(middle)
+            paired &= 4 * len(middle) > len(heads)  # relations' numbers are among the heads' too
         else:  # too many for relations
             paired |= len(middle) > (2 if weight else min(20, len(body) ** 0.5))
         weight = numbers[2] if pairs or paired else None

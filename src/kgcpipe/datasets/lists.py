@@ -49,8 +49,9 @@ def read_queries(file: Path | FileSettings) -> pd.DataFrame:
     if "relation" not in sheet.cells:
         raise KgcError(f"{sheet.path} has {shown(sheet.header)}, and needs a column `relation`.")
     if absent := [role for role in COLUMNS if role not in sheet.cells]:
+        stems = tuple(end for ends in ENDS if len(end := ends[absent[0] == "tail"]) > 2)
         for name in sheet.unused_columns:
-            if not _REMARK.fullmatch(header_key(name)):
+            if not _REMARK.fullmatch(key := header_key(name)) or key.startswith(stems):
                 raise KgcError(
                     f"{sheet.path}: the column {name!r} would not be read. If it is the "
                     f"{absent[0]}, name it so; if not, name it `note`."

@@ -1,6 +1,7 @@
 """What an edge file says of each row beside its triple: whether it holds, its split, its date."""
 
 import re
+from collections.abc import Iterable
 from unicodedata import normalize
 
 import numpy as np
@@ -17,13 +18,14 @@ from kgcpipe.settings.datasets import TripleColumns
 _YES = {"1", "true", "t", "yes", "y", "wahr", "vrai", "verdadero", "ja", "oui"}
 _NO = {"0", "false", "f", "no", "n", "falsch", "faux", "falso", "nein", "non"}
 _MISSING = {"", "na", "n/a", "nan", "null", "none", "-", "\\n"}
-_AFFIRMED = {"positive", "pos", "affirmed", "asserted", "present", "correct"}
-_DENIED = {"negative", "neg", "negated", "denied", "refuted", "absent", "incorrect", "not"}
-TRUE = _YES | _AFFIRMED | {"+"}
+_AFFIRMED = {"positive", "pos", "affirmed", "asserted", "present", "correct", "supported", "valid"}
+DENIALS = {"not", "negated", "refuted", "refutes"}  # these deny whatever the other cells say
+_DENIED = DENIALS | {"negative", "neg", "denied", "absent", "incorrect", "invalid"}
+TRUE = _YES | _AFFIRMED | {"+", "supports"}
 FALSE = _NO | _DENIED | {"-1"}
 DIRECTIONS = {"directed", "undirected", "mutual"}
 SPLIT_WORDS = {stem: part for part, stems in enumerate(SPLIT_STEMS) for stem in stems}
-_NOT = r"(?i)(?:^|[|;, ])not(?:$|[|;, ])"  # alone or in a list, as in `NOT|contributes_to`
+_NOT = r"(?:^|[|;, '\"])not(?:$|[|;, '\"_])"  # alone or in a list, as in `NOT|contributes_to`
 _DATED = re.compile(r".*(year|date|timestamp)|(date|year).*|time|since|created(at|on)?|published")
 
 
@@ -63,8 +65,9 @@ def _denies(sheet: Sheet, role: str, kind: str) -> NDArray[np.bool_]:
     words = sheet.names(role).map(word)
     if kind == "truth":
         denies, known = words.isin(FALSE), words.isin(TRUE | FALSE)
+        known |= (words == "") & (not words.isin(TRUE).any())  # only the false rows are marked
     else:
-        nots = words.str.contains(_NOT)
+        nots = words.str.contains(_NOT) | words.isin(DENIALS)
         denies = nots | words.isin(_DENIED | (_YES | {"x"} if kind == "negated" else set()))
         known = denies | words.isin(_NO | _AFFIRMED | _MISSING) | (kind == "qualifier") | nots.any()
     if not known.all():
@@ -78,9 +81,12 @@ def _denies(sheet: Sheet, role: str, kind: str) -> NDArray[np.bool_]:
 
 
 def _refuse_unsure(sheet: Sheet, role: str) -> None:
-    no = sheet.names(role).map(word).isin(FALSE)
+    words = sheet.names(role).map(word)
+    nots = words.isin(DENIALS) | words.str.match(r"not\|")
+    flags = 2 * words.isin(TRUE | FALSE).sum() > (~words.isin(_MISSING)).sum()  # not F beside M
+    no = nots | (words.isin(FALSE) & flags)
     if no.any() and not no.all():
-        truth = naming(sheet.header, {"truth": sheet.positions[role]})
+        truth = naming(sheet.header, {"negated" if nots.any() else "truth": sheet.positions[role]})
         raise ReadingDoubt(
             f"{sheet.first(role, no)}. If that marks a false row, set ",
             truth,
@@ -88,6 +94,10 @@ def _refuse_unsure(sheet: Sheet, role: str) -> None:
             {"columns": {"negated": False}},
             ".",
         )
+
+
+def are_flags(cells: Iterable[str]) -> bool:
+    return all(word(cell) in TRUE | FALSE for cell in cells if cell)
 
 
 def undirected_rows(sheet: Sheet) -> NDArray[np.bool_]:

@@ -18,10 +18,10 @@ def clean_name(text: str) -> str:
     return (text if text.isascii() else normalize("NFC", text.translate(_INVISIBLE))).strip()
 
 
-def are_numbers(cells: Iterable[str]) -> bool:
+def are_numbers(cells: Iterable[str], pattern: str = NUMBER) -> bool:
     """Whether nearly all of the filled cells are. Columns of numbers have the odd `NA`."""
     filled = [cell for cell in cells if cell]
-    return sum(bool(re.fullmatch(NUMBER, cell)) for cell in filled) > 0.75 * len(filled)
+    return sum(bool(re.fullmatch(pattern, cell)) for cell in filled) > 0.75 * len(filled)
 
 
 def are_weights(cells: Sequence[str]) -> bool:

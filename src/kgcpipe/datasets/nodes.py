@@ -45,6 +45,10 @@ def read_nodes(
     form = FileForm(("name", "label"), _LAYOUTS, short, given, partial(_complete, given))
     with hints_for(settings, "labels"):
         sheet = read_sheet(settings, form, frame, "labels.")
+        second = len(sheet.header) == 2 and sheet.positions.get("name") == 1
+        if second and not given and settings.header is None and sheet.header[0] in entities:
+            # No header, but a first label such as "entity".
+            sheet = read_sheet(settings.model_copy(update={"header": False}), form, frame)
         if sheet.unit == "triple":
             typed = sheet.cells[sheet.cells["relation"].isin(RDF_TYPES)].astype(str)
             texts = sheet.about | {"types": typed["tail"].set_axis(typed["head"])}
@@ -67,8 +71,9 @@ def _complete(
         keys = free_keys(header, found).items()
         aliases = [place for key, place in keys if {key, key.removesuffix("s")} & set(_ALIASES)]
         found = found | {f"aliases {place + 1}": place for place in sorted(aliases)}
-    if "name" in found and "label" not in (*found, *given) and len(sample) == len(found) + 1 == 2:
-        found = found | {"label": 1 - found["name"]}
+    if "name" in found and len(sample) == 2 and {"label", "type"}.isdisjoint([*found, *given]):
+        own = {role: place for role, place in found.items() if role == "name" or role in given}
+        found = own | {"label": 1 - found["name"]} if len(own) == 1 else found
     return found
 
 

@@ -12,6 +12,7 @@ from kgcpipe.datasets.guesses import assign_columns
 from kgcpipe.datasets.headers import header_key, id_space
 from kgcpipe.datasets.hints import SOME_RELATION, Fix, ReadingDoubt, shown
 from kgcpipe.datasets.limits import MAX_NAME_LENGTH
+from kgcpipe.datasets.meaning import are_flags
 from kgcpipe.datasets.names import clean_name
 from kgcpipe.datasets.sheet import Sheet, among, naming
 from kgcpipe.errors import KgcError
@@ -84,6 +85,8 @@ def _without_relation(sheet: Sheet) -> list[str | Fix]:
     # Relations may be numbered, and the first rows may have only 0 and 1.
     keys = [header_key(name) for name in sheet.header]
     few += [place for place, key in enumerate(keys) if key in ("type", "edge")]
+    truths = [role for role in sheet.cells if role.startswith("truth ")]
+    few += [sheet.positions[role] for role in truths if not are_flags(sheet.names(role))]
     few.sort(key=lambda p: (not ends[0] < p < ends[1], len(set(sheet.sample[p]))))
     example: list[str | Fix] = ["in `relation`"] if few else ["as in ", {"relation": SOME_RELATION}]
     start = f"{sheet.path} has no known column of relations."
