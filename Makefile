@@ -4,6 +4,9 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
+# The tests start hundreds of processes, which would each compile kgcpipe anew.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: demo test lint gpu scatter
 
 demo: .venv/installed

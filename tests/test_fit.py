@@ -1,3 +1,4 @@
+import gc
 import random
 import resource
 import signal
@@ -65,7 +66,7 @@ def test_saving_replaces_only_an_earlier_save(fitted, edges, tmp_path):
     kgcpipe.fit(edges, models=["frequency"]).save(tmp_path / "saved")
     assert {path.name for path in (tmp_path / "saved").iterdir()} == {
         "frequency",
-        "models.json",
+        "kgcpipe-models.json",
         "notes.txt",
     }
     with pytest.raises(KgcError, match="other files"):
@@ -114,9 +115,16 @@ def test_the_caller_is_left_as_it_was(edges, tmp_path, monkeypatch):
     [
         ({"modles": ["complex"]}, "'modles'; did you mean 'models'"),
         ({"target": ["embasy"]}, "embassy"),
+        ({"predict": {"k": 5}}, "setting of the workflow"),
         ({"nodes": "gone.tsv"}, "gone.tsv"),
     ],
 )
 def test_a_mistake_is_one_error(edges, arguments, words):
     with pytest.raises(KgcError, match=words):
         kgcpipe.fit(edges, **arguments)
+
+
+def test_a_method_outlives_what_fit_returned(edges):
+    predict_many = kgcpipe.fit(edges, models="frequency", target=None).predict_many
+    gc.collect()
+    assert len(predict_many(pd.DataFrame({"head": ["usa"]}), k=1, include_known=True)) == 55

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import weakref
 from dataclasses import replace
 from functools import cached_property
 from os import PathLike
@@ -29,7 +30,7 @@ type Source = pd.DataFrame | str | PathLike[str]
 MODELS = ("frequency", "complex", "rerank")  # as `kgcpipe init` writes them
 OF_CONFIG = Config.model_fields.keys() - {"datasets", "studies", "predict", "cluster"}
 OF_DATASET = DatasetSettings.model_fields.keys() - {"path"}
-SAVED = "models.json"  # in a saved folder: the models that `save` put there
+SAVED = "kgcpipe-models.json"  # in a saved folder: the models that `save` put there
 
 
 def fit(edges: Source, nodes: Source | None = None, **settings: Any) -> FittedModels:
@@ -40,8 +41,13 @@ def fit(edges: Source, nodes: Source | None = None, **settings: Any) -> FittedMo
     settings: those of the config, such as `models`, `seeds` and `train`, and those of a dataset,
         such as `target`, `split` and `columns`.
     """
+    settings = {key: value for key, value in settings.items() if value is not None}
     for key in settings.keys() - OF_CONFIG - OF_DATASET:
+        if key in Config.model_fields:
+            raise KgcError(f"`{key}` is a setting of the workflow, and has no meaning for fit.")
         raise unknown("keyword of fit", key, [*OF_CONFIG, *OF_DATASET, "nodes"])
+    if not isinstance(edges, pd.DataFrame | str | PathLike):
+        raise KgcError(f"`edges` must be a DataFrame or a path, not {type(edges).__name__}.")
     raw = {"models": MODELS} | {key: settings[key] for key in settings.keys() & OF_CONFIG}
     reading = {key: settings[key] for key in settings.keys() & OF_DATASET}
     sources = {"edges": edges, "nodes": nodes}
@@ -88,7 +94,9 @@ class FittedModels:
 
     @cached_property
     def _predictor(self) -> Predictor:
-        return open_predictor(self._folder, None)
+        predictor = open_predictor(self._folder, None)
+        weakref.finalize(predictor, id, self._scratch)  # one of its methods may outlive this object
+        return predictor
 
     def table(self) -> pd.DataFrame:
         """As results/tables/{dataset}.csv."""

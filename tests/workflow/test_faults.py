@@ -75,6 +75,13 @@ def test_the_lock_of_a_living_workflow_is_respected(project):
     try:
         wait_for(lambda: set(project.folder.glob("results/trainings/*/*/.lock")) - earlier)
         assert "Another call is" in project.kgcpipe("run", f"{RUN}/settings.json", fails=True)
+        project.configure(
+            datasets={"nations": "edges.csv"}
+        )  # which would change it under the first
+        assert "Another call" in project.kgcpipe(
+            "run", "results/datasets/nations/summary.json", fails=True
+        )
+        project.configure(datasets={})
         project.kgcpipe("run", "results/runs/nations/frequency/seed3/metrics.json")
     finally:
         os.killpg(first.pid, signal.SIGKILL)

@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+import time
 from collections import Counter
 
 import numpy as np
@@ -119,12 +120,20 @@ def test_forcing_a_stage_reruns_all_that_follows_it(project):
 
 def test_a_copy_trains_nothing_whatever_its_dates(project, targets):
     shutil.rmtree(project / ".snakemake")
-    files = sorted(path for path in (project / "results").rglob("*") if path.is_file())
+    files = sorted(path for path in project.folder.rglob("*") if path.is_file())
     for date, path in zip(np.random.default_rng(0).permutation(len(files)), files, strict=True):
         os.utime(path, (date, date))
     for dataset in ("nations", "mine"):  # or a dry run would stop at reading them
         project.kgcpipe("run", f"results/datasets/{dataset}/summary.json")
     assert "Training" not in verbs(project.planned(*targets))
+
+
+def test_a_deleted_input_that_another_training_needs_repeats_no_finished_one(project):
+    shutil.rmtree(project / "results/motifs")
+    shutil.rmtree(project / "results/paths")
+    project.configure(seeds=[0, 1])
+    trainings = {job for job in project.planned(TABLE) if job.startswith("Training")}
+    assert trainings and all(job.endswith("seed 1") for job in trainings)
 
 
 MINE = "results/tables/mine.csv"
@@ -193,4 +202,12 @@ def test_until_says_that_a_changed_graph_must_be_read_first(mine):
     write_edges(mine / "edges.csv", entities=31)
     assert "--until dataset" in mine.kgcpipe("run", MINE, "--until", "train")
     mine.kgcpipe("run", MINE, "--until", "dataset")
-    assert verbs(mine.planned(MINE, "--until", "train")) == {"Training"}
+    mine.configure(models=["se-kgc-concat"])
+    assert "Computing" in verbs(mine.planned(MINE, "--until", "cooccurrence"))
+
+
+def test_dates_in_the_future_hide_no_change(mine):
+    for path in mine.folder.rglob("*"):
+        os.utime(path, (time.time() + 7200,) * 2)
+    write_edges(mine / "edges.csv", entities=31)
+    assert "Training" in run_verbs(mine)

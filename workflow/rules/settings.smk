@@ -1,12 +1,14 @@
 # The settings, checked before any job starts, and the steps that follow from them.
 
 import gc
+import re
 import sys
-from functools import wraps
+from functools import cache, wraps
 from pathlib import Path
 
 from kgcpipe.datasets.sources import input_files
 from kgcpipe.errors import KgcError
+from kgcpipe.jobs.session import is_stale
 from kgcpipe.pipeline.data_steps import DataSteps
 from kgcpipe.pipeline.model_steps import ModelSteps
 from kgcpipe.pipeline.result_steps import ResultSteps
@@ -16,6 +18,9 @@ from kgcpipe.settings.motifs import MOTIFS
 
 # What is imported by now stays, so the collector need not walk it again and again.
 gc.freeze()
+
+# Whether a job may run though its outputs are current.
+MAY_REPEAT = IS_MODULE or any(re.match("--force|-[a-zA-Z]*[fFR]", word) for word in sys.argv[1:])
 
 
 wildcard_constraints:
@@ -42,7 +47,15 @@ def plain_errors(function):
 
 
 def read_first(name):
-    return checkpoints.dataset.get(dataset=name)
+    """Only if need be, since a dry run and --until see nothing past a checkpoint."""
+    if MAY_REPEAT or not is_current(name):
+        checkpoints.dataset.get(dataset=name)
+
+
+@cache
+def is_current(name):
+    step = data.dataset(name)
+    return step.is_done and not is_stale(step)
 
 
 def source_files(dataset_settings):

@@ -22,8 +22,8 @@ def same_environment(wildcards):
 
 
 @plain_errors
-def trigger(name, fire):
-    path = str(records.trigger(name, fire))
+def trigger(name, fire, outputs=()):
+    path = str(records.trigger(name, fire, outputs))
     return path if fire else ancient(path)
 
 
@@ -57,15 +57,18 @@ class Parts:
             self._steps[key] = self._step_of(*key)
         step = self._steps[key]
         stale = plain_errors(session.note)(step)
+        # Or a deleted input, made again for another job, would repeat a finished training.
+        is_final = step.lasting and step.is_done and not MAY_REPEAT
         files = [
-            file if counts_by_date(step, earlier) else ancient(file)
+            str(path) if counts_by_date(step, earlier) else ancient(str(path))
             for earlier in step.after
-            for file in map(str, earlier.outputs)
+            for path in earlier.outputs
+            if path.exists() or not is_final
         ]
         if not step.lasting:
-            files.append(trigger(name_of(step), fire=stale))
+            files.append(trigger(name_of(step), stale, step.outputs))
         # In a module, the outer workflow may write the user's files.
-        return [*files, *(map(str, step.sources) if IS_MODULE else [])]
+        return [*dict.fromkeys(files), *(map(str, step.sources) if IS_MODULE else [])]
 
     def threads(self, wildcards):
         return self.step(wildcards).threads

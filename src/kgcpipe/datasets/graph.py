@@ -1,5 +1,6 @@
 """The three parts of a dataset: the graph, what is said about it, and the questions asked of it."""
 
+import hashlib
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Self
@@ -95,3 +96,7 @@ def spread(starts: Ids, counts: Ids) -> tuple[Ids, Ids]:
     """Every place in these ranges, after the number of the range that it is in."""
     owners = np.repeat(np.arange(len(counts)), counts)
     return owners, np.arange(len(owners)) + (starts - np.cumsum(counts) + counts)[owners]
+
+
+def triples_digest(triples: Ids) -> str:
+    return hashlib.sha256(triples.tobytes()).hexdigest()

@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 from kgcpipe.jobs.process import job
-from kgcpipe.jobs.records import made_from, write_record
+from kgcpipe.jobs.records import made_from, trigger, write_record
 from kgcpipe.pipeline.step import call_stage
 
 with job(sys.argv[1], int(sys.argv[2])) as threads:
@@ -15,5 +15,6 @@ with job(sys.argv[1], int(sys.argv[2])) as threads:
     content = made_from(step["basis"], list(map(Path, step["sources"])))
     call_stage(step["function"], step["arguments"], threads)
     write_record(step["name"], content)
-    for output in step["outputs"]:  # a dry run may have fired the trigger meanwhile
-        Path(output).touch()
+    # Snakemake refuses outputs older than the trigger, which a dry run may have fired meanwhile.
+    for path in (trigger(step["name"], fire=False), *step["outputs"]):
+        Path(path).touch()

@@ -1,6 +1,8 @@
 """Whether a step's outputs are current, told by content: dates mislead after any copy."""
 
+import os
 import time
+from collections.abc import Iterable
 from pathlib import Path
 
 from kgcpipe.files import atomic_path, checksum, digest
@@ -23,10 +25,13 @@ def write_record(name: str, content: str) -> None:
         partial.write_text(content, "utf-8")
 
 
-def trigger(name: str, fire: bool) -> Path:
+def trigger(name: str, fire: bool, outputs: Iterable[Path] = ()) -> Path:
     """A file for the step's job to take as input. Firing it makes Snakemake run the job again."""
     path = TRIGGERS / name / "changed"  # alone in its folder, as Snakemake lists a folder only once
     if fire or not path.exists():
         with atomic_path(path) as partial:  # new text too: Snakemake compares small files' content
             partial.write_text(str(time.time_ns()), "utf-8")
+        latest = max((output.stat().st_mtime for output in outputs if output.exists()), default=0)
+        if fire and latest >= path.stat().st_mtime:  # as after unzipping in another time zone
+            os.utime(path, (latest + 1, latest + 1))
     return path

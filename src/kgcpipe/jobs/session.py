@@ -46,29 +46,32 @@ class Session:
         """Take note of a step of the DAG, and say whether it is stale."""
         stale, name = is_stale(step), name_of(step)
         self.steps[name] = step
-        if stale or not all(path.exists() for path in step.outputs):
+        if stale or not step.is_done:
             self.pending[name] = step
-            self._claim(step)
+        self._claim(step)
         return stale
 
     def start(self) -> None:
         records.TRIGGERS.mkdir(parents=True, exist_ok=True)
-        self._claims = (records.TRIGGERS / "claims").open("ab")
+        self._claims = (records.TRIGGERS / "claims").open("a+b")
         self.started = time.time()
-        for step in self.pending.values():
+        for step in self.steps.values():
             self._claim(step)
 
     def _claim(self, step: Step) -> None:
-        """Lock one byte for each step. Unlike Snakemake's locks, these die with their process."""
+        """Lock one byte for each step: alone to make it, shared to read what it has made.
+
+        Unlike Snakemake's locks, these die with their process.
+        """
         if not self._claims:
             return
+        name = name_of(step)
+        mode = fcntl.LOCK_EX if name in self.pending else fcntl.LOCK_SH
         try:
-            fcntl.lockf(
-                self._claims, fcntl.LOCK_EX | fcntl.LOCK_NB, 1, int(digest(name_of(step)), 16)
-            )
+            fcntl.lockf(self._claims, mode | fcntl.LOCK_NB, 1, int(digest(name), 16))
         except BlockingIOError, PermissionError:
             raise KgcError(
-                f"Another call is making {step.outputs[0]}. Wait for it, or stop it."
+                f"Another call is making or using {step.outputs[0]}. Wait for it, or stop it."
             ) from None
         except OSError as error:
             log.warning("This file system has no locks (%s): start no second call here.", error)
@@ -80,11 +83,7 @@ class Session:
 
     def failed_logs(self) -> list[Path]:
         logs = {Path("logs", f"{name}.log"): step for name, step in sorted(self.steps.items())}
-        return [
-            path
-            for path, step in logs.items()
-            if self._is_new(path) and not step.outputs[-1].exists()
-        ]
+        return [path for path, step in logs.items() if self._is_new(path) and not step.is_done]
 
     def _is_new(self, path: Path) -> bool:
         return path.exists() and path.stat().st_mtime >= self.started
@@ -93,13 +92,14 @@ class Session:
 def counts_by_date(step: Step, earlier: Step) -> bool:
     """Whether Snakemake may compare the step's outputs by date with those of an earlier one.
 
-    A lasting step only follows an earlier one that is forced to run again.
+    For a lasting step, only where that finds nothing: then it still follows a forced rerun.
     """
     if earlier.rule == "dataset":
         return False
-    if not step.lasting:
+    if not (step.lasting and step.is_done):
         return True
-    own, others = (
-        [path.stat().st_mtime for path in each.outputs if path.exists()] for each in (step, earlier)
-    )
-    return not (own and others) or max(others) <= min(own)
+    if not earlier.is_done:
+        return False
+    benchmark = Path("logs", f"{name_of(step)}.tsv")  # Snakemake counts it as an output
+    own = [path.stat().st_mtime for path in (*step.outputs, benchmark) if path.exists()]
+    return max(path.stat().st_mtime for path in earlier.outputs) <= min(own)

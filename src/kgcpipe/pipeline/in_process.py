@@ -10,7 +10,7 @@ def make(targets: list[Step]) -> None:
     missing: dict[tuple[str, str], Step] = {}
 
     def visit(step: Step) -> None:
-        if (step.rule, step.key) not in missing and not step.outputs[-1].exists():
+        if (step.rule, step.key) not in missing and not step.is_done:
             for earlier in step.after:
                 visit(earlier)
             missing[step.rule, step.key] = step

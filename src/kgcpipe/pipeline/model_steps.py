@@ -27,7 +27,8 @@ class ModelSteps:
         kind, size, source = plan.kind, self.data.size(dataset), self.data.dataset(dataset)
         settings = plan.settings(*size)
         inputs: dict[str, Path] = {}
-        after, needed = [source], {}
+        whole = self.data.dataset(dataset.partition("@")[0])
+        after, needed = [source, whole], {}
         for name, need in kind.needs(settings).items():
             inputs[name], steps = self._provide(need, dataset, seed)
             after += steps
@@ -47,6 +48,7 @@ class ModelSteps:
                 "settings": settings.model_dump(mode="json"),
                 "seed": seed,
                 "dataset_folder": source.folder,
+                "attributes_folder": whole.folder if kind.reads and "@" in dataset else None,
                 "inputs": inputs,
                 "folder": folder,
             },

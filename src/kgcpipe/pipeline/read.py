@@ -1,6 +1,5 @@
 """The dataset stage: the graph's files, and a record of their origin and content."""
 
-import hashlib
 from pathlib import Path
 from typing import Any
 
@@ -8,7 +7,7 @@ import pandas as pd
 
 from kgcpipe.datasets.build import build_dataset
 from kgcpipe.datasets.dataset import load_dataset
-from kgcpipe.datasets.graph import Ids
+from kgcpipe.datasets.graph import triples_digest
 from kgcpipe.files import checksum, digest, write_json
 from kgcpipe.runs.layout import DATASET_FILES, SOURCE
 from kgcpipe.settings.datasets import DatasetSettings
@@ -37,14 +36,12 @@ def _content(folder: Path) -> dict[str, Any]:
     names = dataset.entities.tolist(), dataset.relations.tolist()
     target = dataset.attributes.target.tolist()
     digests = {
-        "graph": digest([names, target, _hashed(dataset.train), _hashed(dataset.valid)]),
-        "test": _hashed(dataset.test),
+        "graph": digest(
+            [names, target, triples_digest(dataset.train), triples_digest(dataset.valid)]
+        ),
+        "test": triples_digest(dataset.test),
         "files": digest([checksum(folder / name) for name in DATASET_FILES]),
         "summary": checksum(folder / "summary.json"),
         **{name: digest(each.to_json()) for name, each in dataset.attributes.entities.items()},
     }
     return {"size": [dataset.num_entities, len(dataset.train)], "digests": digests}
-
-
-def _hashed(triples: Ids) -> str:
-    return hashlib.sha256(triples.tobytes()).hexdigest()

@@ -34,6 +34,10 @@ class Step:
     def folder(self) -> Path:
         return self.outputs[0].parent
 
+    @property
+    def is_done(self) -> bool:
+        return all(path.exists() for path in self.outputs)
+
     @cached_property
     def basis(self) -> str:
         """A digest of all that decides the outputs, other than the content of `sources`."""

@@ -1,7 +1,5 @@
 """The training stage: from a dataset and settings to a run folder, for every kind."""
 
-import hashlib
-import logging
 import time
 from dataclasses import replace
 from pathlib import Path
@@ -10,15 +8,14 @@ from typing import Any
 import numpy as np
 
 from kgcpipe.datasets.dataset import Dataset, load_dataset
-from kgcpipe.datasets.graph import Attributes
+from kgcpipe.datasets.graph import Attributes, triples_digest
 from kgcpipe.datasets.split import require_split
 from kgcpipe.files import digest
 from kgcpipe.kinds.kind import Compute, Task
 from kgcpipe.kinds.registry import kind_named
 from kgcpipe.pipeline.upgrade import adopt_released_training
 from kgcpipe.runs.folder import exclusive, write_run
-
-log = logging.getLogger(__name__)
+from kgcpipe.runs.layout import CHECKPOINT
 
 
 def train_run(
@@ -32,21 +29,24 @@ def train_run(
     device: str = "auto",
     checkpoint_seconds: float = 120,
     threads: int | None = None,
+    attributes_folder: Path | None = None,
 ) -> None:
     """Train, or continue from the checkpoint in `folder`.
 
     The last checkpoint stays until the run is evaluated. If the workflow dies before it learns
     of this job's success and asks again, the run is written from there without training.
+    A hold-out lasts while attributes change, so those come from its dataset's `attributes_folder`.
     """
     chosen, dataset = kind_named(kind), load_dataset(dataset_folder)
     require_split(dataset)
+    described = load_dataset(attributes_folder) if attributes_folder else dataset
     parsed = chosen.settings.model_validate(settings)
     task = Task(
         parsed,
         seed,
         dataset.graph("train"),
         dataset.questions("valid"),
-        _visible_attributes(dataset, chosen.reads),
+        _visible_attributes(described, chosen.reads),
         inputs,
         folder,
         digest([chosen.identify(parsed) | {"kind": kind}, seed, _data_digest(dataset)]),
@@ -63,6 +63,9 @@ def train_run(
             record.setdefault("train_seconds", round(time.monotonic() - started, 3))
         record["settings"] = parsed.model_dump(mode="json")
         write_run(folder, dataset, fitted.tensors, fitted.history, record)
+    for used in inputs.values():  # a hold-out's base is never evaluated
+        if used.is_dir():
+            (used / CHECKPOINT).unlink(missing_ok=True)
 
 
 def _visible_attributes(dataset: Dataset, reads: tuple[str, ...]) -> Attributes:
@@ -74,6 +77,6 @@ def _visible_attributes(dataset: Dataset, reads: tuple[str, ...]) -> Attributes:
 
 
 def _data_digest(dataset: Dataset) -> list[Any]:
-    splits = [hashlib.sha256(ids.tobytes()).hexdigest() for ids in (dataset.train, dataset.valid)]
+    splits = map(triples_digest, (dataset.train, dataset.valid))
     others = np.flatnonzero(~dataset.attributes.target).tolist()
     return [dataset.num_entities, dataset.num_relations, *splits, *others]

@@ -13,6 +13,8 @@ nolock: true
 keep-going: true
 # After an interruption the same command goes on, and trainings resume from their checkpoints.
 rerun-incomplete: true
+# Changed settings and data reach Snakemake as the date of a trigger file.
+rerun-triggers: [mtime]
 # The default scheduler starts a solver whenever a job ends.
 scheduler: greedy
 # To see why each job runs, add `--quiet host`.
