@@ -14,7 +14,7 @@ demo: .venv/installed
 		--config 'models=[frequency, complex, se-kgc-concat]'
 
 test: .venv/installed-dev
-	$(BIN)/python -m pytest
+	$(BIN)/python -m pytest --numprocesses 2 --dist loadgroup
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 from scipy.special import bdtrc
 
-from kgcpipe.datasets.graph import Graph, Ids, both_directions
+from kgcpipe.datasets.graph import Graph, Ids, both_directions, spread
 
 type Mask = NDArray[np.bool_]
 type Shares = NDArray[np.float64]
@@ -35,9 +35,12 @@ class TripleIndex:
 
     def chance(self, entities: Ids, directions: Ids, answers: Ids) -> Shares:
         """The probability of each link if all entities kept their degrees and paired at random."""
+        return np.minimum(self.pairings(entities, directions, answers) / self.sizes[directions], 1)
+
+    def pairings(self, entities: Ids, directions: Ids, answers: Ids) -> Ids:
+        """In how many ways the start of one triple and the end of another give each link."""
         asking = self._times_answer(self.flipped(directions), entities)
-        answering = self._times_answer(directions, answers)
-        return np.minimum(asking * answering / self.sizes[directions], 1)
+        return asking * self._times_answer(directions, answers)
 
     def find(self, entities: Ids, directions: Ids, answers: Ids) -> Ids:
         """The row of each link in the graph's triples, or -1."""
@@ -58,8 +61,21 @@ class TripleIndex:
 
     def draw(self, directions: Ids, rng: np.random.Generator) -> Ids:
         """For each direction, the answer of a random one of its triples."""
-        starts = (self.sizes.cumsum() - self.sizes)[directions % self.num_relations]
-        rows = self._sorted[1][starts + rng.integers(self.sizes[directions])]
+        return self._answers(
+            directions, self._starts(directions) + rng.integers(self.sizes[directions])
+        )
+
+    def links(self, directions: Ids) -> tuple[Ids, Ids, Ids]:
+        """Every link of these directions: its place in `directions`, its entity and its answer."""
+        owners, places = spread(self._starts(directions), self.sizes[directions])
+        ends = self.flipped(directions[owners]), directions[owners]
+        return owners, self._answers(ends[0], places), self._answers(ends[1], places)
+
+    def _starts(self, directions: Ids) -> Ids:
+        return (self.sizes.cumsum() - self.sizes)[directions % self.num_relations]
+
+    def _answers(self, directions: Ids, places: Ids) -> Ids:
+        rows = self._sorted[1][places]
         return self.triples[rows, np.where(directions < self.num_relations, 2, 0)]
 
     def _times_answer(self, directions: Ids, entities: Ids) -> Ids:

@@ -98,6 +98,12 @@ def _shuffled_share(index: TripleIndex, small: Ids, large: Ids) -> Shares:
     So hubs, types and dense blocks are part of chance.
     """
     draws = np.clip(ALL_DRAWS // max(len(small), 1), 10, MOST_DRAWS)
-    rows, rng = np.repeat(np.arange(len(small)), draws), np.random.default_rng(0)
+    exact = index.sizes[large] <= draws
+    rows, rng = np.repeat(np.flatnonzero(~exact), draws), np.random.default_rng(0)
     entities, answers = (index.draw(ends[rows], rng) for ends in (index.flipped(small), small))
-    return np.bincount(rows, index.find(entities, large[rows], answers) >= 0, len(small)) / draws
+    drawn = np.bincount(rows, index.find(entities, large[rows], answers) >= 0, len(small)) / draws
+    # A small `large` is quicker to go through than to draw for.
+    rows, entities, answers = index.links(large[exact])
+    rows = np.flatnonzero(exact)[rows]
+    ways = index.pairings(entities, small[rows], answers)
+    return drawn + np.bincount(rows, ways, len(small)) / index.sizes[small] ** 2
