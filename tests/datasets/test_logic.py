@@ -170,3 +170,21 @@ def test_the_summary_gives_the_findings_as_the_config_overrules_them():
         "r0 passes from head Y to X where X x:under Y.",
         "x:under is transitive and has no cycles.",
     ]
+
+
+def test_a_pair_gets_no_second_relation_where_none_has_one():
+    rng = np.random.default_rng(0)
+    triples = {(f"e{h}", f"r{rng.integers(3)}", f"e{t}") for h, t in product(range(12), repeat=2)}
+    triples = {triple for triple in triples if triple[::2] != ("e0", "e1")}
+    graph, logic = logic_of(triples)
+    assert logic.findings() == ["No pair has two relations."]
+    links = np.array(list(product(range(12), range(3), range(12))))
+    causes = logic.causes(links)
+    assert set(causes) == {"", "implied", "contradicts"}
+    assert links[causes == ""].tolist() == [[0, relation, 1] for relation in range(3)]
+    rows, answers = logic.excluded(np.array([0, 1]), np.array([2, 2 + graph.num_relations]))
+    assert [set(range(12)) - set(answers[rows == row]) for row in range(2)] == [{1}, {0}]
+
+    logic = logic_of(triples, r0={"exclusive": False})[1]
+    assert "r1 shares no pair with another relation." in logic.findings()
+    assert set(links[logic.causes(links) == "contradicts", 1]) == {1, 2}

@@ -14,6 +14,7 @@ from kgcpipe.datasets.pairs import MOSTLY, overlaps
 from kgcpipe.settings.measuring import RelationLogic
 
 SINGLE = 0.9  # the least share of entities that have just one value
+CLASHES, CLASHING_SHARE = 20, 0.25  # of the triples, by chance, for none to be a law
 DOMAIN_WORK = 50_000_000  # past this, single values are sought in the largest relations only
 MOST_HIERARCHIES = 20  # inheritance is sought along the largest ones
 
@@ -27,6 +28,7 @@ class Laws:
     transitive: set[int]
     acyclic: set[int]
     single: set[int]  # directions in which an entity has one answer
+    exclusive: set[int]  # relations that join no pair which another relation joins
     # direction -> the directions of hierarchies along which its answers lead to further ones
     inherited: dict[int, list[int]] = field(default_factory=dict)
 
@@ -43,7 +45,7 @@ def find_laws(graph: Graph, attributes: Attributes, index: TripleIndex) -> Laws:
     symmetric = {r for q, r in pairs if q == r}
     inverse = {(q, r) for q, r in pairs if q != r and not {q, r} & symmetric}
     single = _single_valued(index, Domains(graph, attributes))
-    laws = Laws(symmetric, inverse, *find_hierarchies(index, names), single)
+    laws = Laws(symmetric, inverse, *find_hierarchies(index, names), single, _exclusive(index))
     _overrule(laws, given, names)
 
     hierarchies = sorted(laws.transitive & laws.acyclic, key=lambda r: (-index.sizes[r], r))
@@ -80,6 +82,18 @@ def _single_valued(index: TripleIndex, domains: Domains) -> set[int]:
     return set(index.flipped(ends[unlikely(ends, possible)]).tolist())
 
 
+def _exclusive(index: TripleIndex) -> set[int]:
+    """All relations, if no pair has two although many would with the tails drawn at random."""
+    heads, relations, tails = index.triples.T
+    pairs = pd.Index(heads << 32 | tails)
+    if not pairs.is_unique:
+        return set()
+    rows = pairs.get_indexer(heads << 32 | index.draw(relations, np.random.default_rng(0)))
+    clashes = ((rows >= 0) & (relations[rows] != relations)).sum()
+    enough = clashes >= max(CLASHES, CLASHING_SHARE * len(pairs))
+    return set(range(index.num_relations)) if enough else set()
+
+
 def _overrule(laws: Laws, given: dict[int, RelationLogic], names: pd.Index) -> None:
     unpaired = {relation for relation, logic in given.items() if logic.inverse is not None}
     laws.inverse = {pair for pair in laws.inverse if unpaired.isdisjoint(pair)}
@@ -95,6 +109,7 @@ def _overrule(laws: Laws, given: dict[int, RelationLogic], names: pd.Index) -> N
             (laws.acyclic, relation, logic.acyclic),
             (laws.single, relation, logic.one_tail),
             (laws.single, relation + len(names), logic.one_head),
+            (laws.exclusive, relation, logic.exclusive),
         ]:
             if holds is not None:
                 (found.add if holds else found.discard)(member)

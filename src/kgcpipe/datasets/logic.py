@@ -1,6 +1,6 @@
 """What the graph already says: the links that are no discovery, each with its cause."""
 
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import numpy as np
 import pandas as pd
@@ -33,7 +33,7 @@ class Logic:
             heads, _, tails = triples[rows].T
             entities, queries = np.unique(heads, return_inverse=True)
             found = [links[queries, tails] for links in self._settled(entities, relation)]
-            found.append(self._full(relation)[heads] | self._full(self._flip(relation))[tails])
+            found[-1] |= self._full(relation)[heads] | self._full(self._flip(relation))[tails]
             causes[rows] = np.select(found, CAUSES, "")
         return causes
 
@@ -44,8 +44,8 @@ class Logic:
         """
         found = [np.empty((2, 0), np.int64)]
         for direction, rows in _batches(directions, entities):
-            denied, implied, cycle = self._settled(entities[rows], direction)
-            links = denied + implied + cycle
+            links, *others = self._settled(entities[rows], direction)
+            links = sum(others, links)
             answered, taken = (
                 self._full(direction)[entities[rows]],
                 self._full(self._flip(direction)),
@@ -62,12 +62,14 @@ class Logic:
         """A plain sentence for each relation that has a law: targets first, then by size."""
         laws, names, count = self.laws, self._names, len(self._names)
         said: dict[int, list[str]] = {}
+        of_all = ["No pair has two relations."] * (len(laws.exclusive) == count > 0)
         for relations, words in [
             (laws.symmetric, "is symmetric"),
             (laws.transitive, "is transitive"),
             (laws.acyclic, "has no cycles"),
             ([d for d in laws.single if d < count], "has one tail for each head"),
             ([d - count for d in laws.single if d >= count], "has one head for each tail"),
+            ([] if of_all else laws.exclusive, "shares no pair with another relation"),
         ]:
             for relation in relations:
                 said.setdefault(relation, []).append(words)
@@ -81,10 +83,10 @@ class Logic:
                 words = f"passes from {end} {way} where {link}"
                 said.setdefault(direction % count, []).append(words)
         order = sorted(said, key=lambda r: (not self._target[r], -self._index.sizes[r], r))
-        return [f"{names[r]} {_listed(said[r])}." for r in order]
+        return of_all + [f"{names[r]} {_listed(said[r])}." for r in order]
 
-    def _settled(self, entities: Ids, direction: int) -> tuple[csr_array, csr_array, csr_array]:
-        """The denied, the implied and the cycle-closing answers, each [queries, entities]."""
+    def _settled(self, entities: Ids, direction: int) -> tuple[csr_array, ...]:
+        """The answers that have each of CAUSES, as [queries, entities]. Single values aside."""
         laws, back = self.laws, self._flip(direction)
         relation, size = min(direction, back), len(entities)
         shape = size, self._index.num_entities
@@ -92,10 +94,19 @@ class Logic:
         sources = self._reach(asked, [self._flip(step) for step in laws.inherited.get(back, [])])
         steps = laws.inherited.get(direction, []) + [direction] * (relation in laws.transitive)
         implied = self._reach(sources @ self._links(self._index, direction), steps)
-        cycle = csr_array(shape, dtype=bool)
+        cycle = taken = csr_array(shape, dtype=bool)
         if relation in laws.acyclic:
             cycle = self._reach(asked, [back])
-        return asked @ self._links(self._denied, direction), implied, cycle
+        if relation in laws.exclusive:
+            taken = asked @ (self._pairs if direction == relation else self._pairs.T)
+        return asked @ self._links(self._denied, direction), implied, cycle, taken
+
+    @cached_property
+    def _pairs(self) -> csr_array:
+        """[heads, tails] of any relation."""
+        heads, _, tails = self._index.triples.T
+        shape = (self._index.num_entities,) * 2
+        return csr_array((np.ones(len(heads), bool), (heads, tails)), shape)
 
     def _reach(self, found: csr_array, steps: list[int]) -> csr_array:
         """With all that any number of steps in these directions leads to."""

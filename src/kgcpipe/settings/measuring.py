@@ -45,6 +45,7 @@ class RelationLogic(Settings):
     acyclic: bool | None = None
     one_tail: bool | None = None  # for each head
     one_head: bool | None = None  # for each tail
+    exclusive: bool | None = None  # it joins no pair that another relation joins
     inherited: Annotated[list[Inheritance], BeforeValidator(_listed)] | None = None
 
 
