@@ -6,6 +6,7 @@ from itertools import pairwise, permutations
 import numpy as np
 import pytest
 
+from kgcpipe.datasets.domains import Domains
 from kgcpipe.evidence import connections
 from kgcpipe.evidence.connections import Connections
 from kgcpipe.evidence.patterns import PatternStatistics
@@ -59,6 +60,15 @@ def test_the_limit_on_long_paths_loses_no_short_one(monkeypatch):
     assert np.array_equal(cut[cut["length"] < 3], whole[whole["length"] < 3])
 
 
+def test_a_pair_with_many_short_paths_is_spared_the_long_ones(monkeypatch):
+    graph = connections_of(random_triples(0, count=400))
+    whole = graph.between(0, 1)[0]
+    short = whole[whole["length"] < 3]
+    monkeypatch.setattr(connections, "MOST_LONG_PATHS", int(short["paths"].sum()))
+    assert len(short) < len(whole)
+    assert np.array_equal(graph.between(0, 1)[0], short)
+
+
 def test_support_and_confidence_equal_the_literal_count():
     # Between two sides no path of three steps comes back to its start, which `total` would count.
     triples = np.unique(random_triples(0, entities=7) + np.array([0, 0, 7]), axis=0)
@@ -68,7 +78,9 @@ def test_support_and_confidence_equal_the_literal_count():
         for steps, paths in by_steps.items():
             totals[steps] += len(paths)
             hits[steps] += len(paths) * (tail in answers.get((head, 0), ()) and steps != (0,))
-    statistics, seen = PatternStatistics(graph, 0), set()
+    dataset = dataset_of(triples, [], [], 14, 3)
+    domains = Domains(dataset.graph("train"), dataset.attributes)
+    statistics, seen = PatternStatistics(graph, domains, 0), set()
     for pair in permutations(range(14), 2):
         for row in graph.between(*pair)[0]:
             if (steps := graph.steps(row["pattern"])) not in seen:

@@ -148,3 +148,12 @@ def test_reasons_are_real_short_complete_and_the_same_alone(seed, count):
             assert any(r.data["kind"] == "path" and len(r.data["facts"]) == 2 for r in reasons)
         holders = answers.get((head, relation), set()) | answers.get((tail, relation + 4), set())
         assert reasons or not holders - {head, tail}
+
+
+def test_being_of_the_right_kind_is_no_evidence_for_a_link_that_all_share():
+    facts = [f"drug{n % 12} treats ill{n}" for n in range(60)]
+    facts += [f"ill{n} is rare" for n in range(60) if n % 5 in (1, 2)]
+    facts += [f"gene{n} binds gene{n + 1}" for n in range(600)]
+    reasons = reasons_for("ill0 is rare", dataset_with(facts))
+    assert reasons
+    assert not any("times as common" in reason.data["sentence"] for reason in reasons)

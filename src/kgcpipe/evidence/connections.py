@@ -18,7 +18,7 @@ CONNECTION = np.dtype(
         ("via", np.int64, 2),  # what the path of least crowd goes through, padded with -1
     ]
 )
-MOST_LONG_PATHS = 3000  # of three steps between one pair; those through hubs are lost first
+MOST_LONG_PATHS = 3000  # between one pair, less its shorter ones; those through hubs go first
 MOST_MIDDLES = 10_000  # past this, the paths of a pattern are counted from a sample of edges
 PATH_WORK = 20  # a path that is found costs as much as this many edges that are passed over
 
@@ -95,25 +95,25 @@ def _connect(
 
     paths = []  # the first, middle and last edge; the last one points away from `end`
     work, nothing = 0, np.int64(-1)
-    for first in starts[start] + np.argsort(degrees[target[starts[start] : starts[start + 1]]]):
-        near = target[first]
-        if near == start:
-            continue
-        if near == end:
+    firsts = starts[start] + np.argsort(degrees[target[starts[start] : starts[start + 1]]])
+    firsts = firsts[target[firsts] != start]
+    for first in firsts:
+        if target[first] == end:
             paths.append((first, nothing, nothing))
-            continue
-        link = latest[near]
+        link = latest[target[first]]
         while link:
             paths.append((first, nothing, starts[end] + link - 1))
             link = earlier[link]
-        if most <= 0:
+    for first in firsts:
+        near = target[first]
+        if near == end or len(paths) >= most:
             continue
         work += degrees[near]
         for place, far in enumerate(target[starts[near] : starts[near + 1]]):
             link = latest[np.uint32(far)]  # an unsigned index needs no check for wrapping round
             while link and far != start and far != near:
                 paths.append((first, starts[near] + place, starts[end] + link - 1))
-                link, most = earlier[link], most - 1
+                link = earlier[link]
 
     base = graph.num_directions + 1
     found = np.zeros(len(paths), CONNECTION)

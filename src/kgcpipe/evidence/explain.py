@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from kgcpipe.datasets.domains import Domains
 from kgcpipe.datasets.graph import Attributes, Graph, Ids
 from kgcpipe.evidence.connections import Connections
 from kgcpipe.evidence.long_paths import LongPaths
@@ -12,8 +13,6 @@ from kgcpipe.evidence.patterns import LEAST_LIFT, PatternStatistics
 from kgcpipe.evidence.similar import HUB, SimilarEntities
 from kgcpipe.evidence.wording import Chain, Fact, Reason, Wording
 from kgcpipe.kinds.kind import Embeddings
-
-__all__ = ["Explainer", "Reason"]
 
 MOST_REASONS = 3
 STEP_DISCOUNT = 0.4  # long patterns are many, so some always edge out one that is easier to check
@@ -35,6 +34,7 @@ class Explainer:
         self._connections, self._wording = Connections(graph), Wording(graph, attributes)
         self._similar = SimilarEntities(self._connections, self._wording, vectors)
         self._long_paths = LongPaths(self._connections.adjacency, rules) if rules else None
+        self._domains = Domains(graph, attributes)
         self._statistics: dict[int, PatternStatistics] = {}
 
     def reasons(self, triples: Ids) -> list[list[Reason]]:
@@ -44,7 +44,9 @@ class Explainer:
     def _explain(self, link: Fact) -> list[Reason]:
         head, relation, tail = link
         if relation not in self._statistics:
-            self._statistics[relation] = PatternStatistics(self._connections, relation)
+            self._statistics[relation] = PatternStatistics(
+                self._connections, self._domains, relation
+            )
         found, _ = self._connections.between(head, tail)
         found = found[found["pattern"] != relation + 1]
         found = found[np.lexsort([found["crowd"], found["length"]])]

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from kgcpipe.datasets.domains import Domains
 from kgcpipe.datasets.graph import Ids
 from kgcpipe.evidence.connections import CONNECTION, Connections
 from kgcpipe.evidence.rules import UNSEEN_PATHS
@@ -29,15 +30,15 @@ class Record(NamedTuple):
 
 
 class PatternStatistics:
-    def __init__(self, connections: Connections, relation: int) -> None:
+    def __init__(self, connections: Connections, domains: Domains, relation: int) -> None:
         self._connections, pairs = connections, connections.pairs(relation)
         known, num_known = self._sample(pairs)
-        other, num_other = self._sample(self._other_pairs(pairs))
+        other, num_other = self._sample(self._other_pairs(pairs, domains, relation))
         known = known[known["pattern"] != relation + 1]  # an edge never supports itself
         # Row 0 stands for every pattern that joins no known link.
-        self._patterns = np.unique(np.append(0, known["pattern"]))
-        paths = np.bincount(self._rows(known), known["paths"], len(self._patterns))
-        hits, misses = self._joined(known), self._joined(other)
+        self._patterns, rows = np.unique(np.append(0, known["pattern"]), return_inverse=True)
+        paths = np.bincount(rows[1:], known["paths"], len(self._patterns))
+        hits, misses = self._joined(known, rows[1:]), self._joined(other, self._rows(other))
         # From a sample, it is taken one standard error low, as those that come out high get shown.
         error = np.sqrt(max(1 - num_known / max(len(pairs), 1), 0) / np.maximum(hits[:, -1], 2))
         self._support = np.round(paths * (1 - error) * len(pairs) / num_known).astype(np.int64)
@@ -75,9 +76,9 @@ class PatternStatistics:
         rows = np.searchsorted(self._patterns, found["pattern"], "right") - 1
         return np.where(self._patterns[rows] == found["pattern"], rows, 0)
 
-    def _joined(self, found: np.ndarray) -> np.ndarray:
+    def _joined(self, found: np.ndarray, rows: Ids) -> np.ndarray:
         """[patterns, LEVELS]: how many pairs each pattern joins with at least that weight."""
-        cells = self._rows(found) * LEVELS + _levels(found)
+        cells = rows * LEVELS + _levels(found)
         counts = np.bincount(cells, minlength=len(self._patterns) * LEVELS)
         return counts.reshape(-1, LEVELS).cumsum(axis=1, dtype=np.float32)
 
@@ -92,7 +93,7 @@ class PatternStatistics:
                 break
         return np.concatenate([np.empty(0, CONNECTION), *found], dtype=CONNECTION), len(found) or 1
 
-    def _other_pairs(self, pairs: Ids) -> Ids:
+    def _other_pairs(self, pairs: Ids, domains: Domains, relation: int) -> Ids:
         if not len(pairs):
             return pairs
         rng, entities = np.random.default_rng(0), self._connections.adjacency.num_entities
@@ -100,7 +101,8 @@ class PatternStatistics:
         drawn = np.column_stack([rng.choice(end, 4 * MOST_PAIRS) for end in pairs.T])
         if np.isin(drawn @ [entities, 1], known).all():  # as where all links have the same tail
             varied = np.argmax([len(set(end)) for end in pairs.T])
-            drawn[:, varied] = rng.integers(entities, size=len(drawn))
+            fitting = domains.allowed(relation if varied else self._connections.inverse(relation))
+            drawn[:, varied] = rng.choice(np.flatnonzero(fitting), len(drawn))
         keys = drawn @ [entities, 1]
         first = np.sort(np.unique(keys, return_index=True)[1])
         return drawn[first[~np.isin(keys[first], known) & (drawn[first, 0] != drawn[first, 1])]]
