@@ -71,6 +71,21 @@ def test_k_is_a_ceiling(model):
     assert rows(links) == rows(padded.query("probability >= 0.01"))
 
 
+def test_a_measured_model_ranks_the_new_answers_that_fit_by_score(runs):
+    measured, query = open_predictor(runs / "small/seed0"), ("drug 2.1", "treats")
+    everything = measured.predict(*query, k=None, include_known=True)
+    diseases = rows(everything[everything["tail"].str.startswith("disease")])
+    facts = stored(runs, "triples")
+    assert rows(measured.predict(*query, k=20)) == [x for x in diseases if x not in facts][:20]
+    assert "calibration" not in vars(measured.seeds)
+    assert len(measured.predict(*query, k=20, min_probability=0.01)) < 20
+
+
+def test_an_empty_list_says_how_to_widen_it(model, caplog):
+    assert model.predict("drug 1.1", "has maker").empty
+    assert "include_excluded=True" in caplog.text
+
+
 def test_excluded_links_can_be_asked_for_with_their_cause(runs, model):
     causes = {
         min(stored(runs, "facts")): "denied",

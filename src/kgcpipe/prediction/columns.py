@@ -51,7 +51,7 @@ def explaining_columns(seeds: Seeds, request: Request, links: Found) -> dict[str
     if unsifted := request.include_known or (request.open_ends == 0).any():
         columns["known"] = known
     if unsifted or request.include_excluded:
-        columns["cause"] = np.where(known == "", seeds.search.sieve.causes(triples), "")
+        columns["cause"] = np.where(known == "", seeds.sieve.causes(triples), "")
     if (notes[request.queries[:, 1]] != "").any():
         columns["note"] = notes[triples[:, 1]]
     data = [[reason.data for reason in each] for each in reasons]

@@ -11,9 +11,7 @@ from kgcpipe.datasets.graph import COLUMNS
 from kgcpipe.errors import KgcError
 from kgcpipe.files import atomic_path
 from kgcpipe.prediction.graph_formats import to_kgx_lines, to_kgx_table, to_rdf
-from kgcpipe.prediction.table_formats import to_delimited, to_excel, to_parquet, without_formulas
-
-__all__ = ["check_output", "marked", "without_formulas", "write_csv", "write_links"]
+from kgcpipe.prediction.table_formats import to_delimited, to_excel, to_parquet
 
 type Writer = Callable[[pd.DataFrame, Path], None]
 

@@ -8,6 +8,7 @@ from kgcpipe.datasets.graph import Ids
 from kgcpipe.prediction.ensemble import Ensemble
 from kgcpipe.prediction.proposals import best_answers
 from kgcpipe.prediction.request import Request
+from kgcpipe.prediction.sieve import Sieve
 from kgcpipe.prediction.signals import Floats
 from kgcpipe.ranking.top import top
 
@@ -36,12 +37,18 @@ def score_triples(ensemble: Ensemble, request: Request, owners: Ids) -> Found:
     return Found(owners, triples, scores, unknown, unknown)
 
 
-def rank_answers(ensemble: Ensemble, request: Request, owners: Ids) -> Found:
-    """The top k by score of queries with one open end. Only the user's filters leave any out."""
+def rank_answers(
+    ensemble: Ensemble, request: Request, owners: Ids, sieve: Sieve | None = None
+) -> Found:
+    """The top k by score of queries with one open end; with `sieve`, of new answers that fit."""
     owners, questions = request.questions(owners)
     allowed, parts = request.ends & request.candidates, []
     for batch in ensemble.batches(questions):
         mean = batch.scores.mean(axis=0)
+        if sieve:
+            ensemble.hide_facts(mean, batch.queries)
+            sieve.hide_known(mean, batch.queries)
+            sieve.hide_misfits(mean, batch.queries)
         members, rows, answers = best_answers(
             batch, mean, request.k, allowed, request.num_relations
         )

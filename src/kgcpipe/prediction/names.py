@@ -4,8 +4,9 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
+from kgcpipe.datasets.choices import PREFIX
+from kgcpipe.datasets.counts import Mask
 from kgcpipe.datasets.dataset import Dataset
 from kgcpipe.datasets.graph import Ids
 from kgcpipe.datasets.names import clean_name
@@ -13,7 +14,6 @@ from kgcpipe.errors import KgcError, nearest
 from kgcpipe.ranking.top import top
 
 OPEN = -1  # the part of a query that is asked for
-PREFIX = r"^.*[:/#](?=.)"  # of a CURIE or an IRI
 SHOWN_CHOICES = 10
 
 
@@ -27,7 +27,7 @@ def relation_ids(dataset: Dataset, given: Iterable[object], places: pd.Index | N
     return _ids(given, "relation", dataset.relations, _unprefixed(dataset.relations), places)
 
 
-def of_type(dataset: Dataset, given: str) -> NDArray[np.bool_]:
+def of_type(dataset: Dataset, given: str) -> Mask:
     """A mask of the entities that have this type."""
     types = dataset.attributes.entities.get("types", pd.Series()).explode().dropna()
     if types.empty:

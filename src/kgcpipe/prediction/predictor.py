@@ -1,5 +1,6 @@
 """What `kgcpipe.load` returns. The workflow and `kgcpipe predict` call it too."""
 
+import logging
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
@@ -16,6 +17,10 @@ from kgcpipe.prediction.columns import explaining_columns, link_columns, with_lo
 from kgcpipe.prediction.found import Found, rank_answers, score_triples
 from kgcpipe.prediction.request import PADDING, Request, make_request
 from kgcpipe.prediction.seeds import Seeds
+
+log = logging.getLogger(__name__)
+
+WIDEN = "min_probability=0 also lists unlikely links, and include_excluded=True ruled-out ones."
 
 
 class Predictor:
@@ -60,6 +65,8 @@ class Predictor:
         """Up to k new links that fit what is given, likeliest first: head, relation, tail, score.
 
         An open relation stands for each target relation, with up to k links for each.
+        A measured model ranks one open end as evaluation does, by score among the new answers
+        that fit, unless `explain`, `min_probability` or `include_excluded` asks for a list.
 
         k: None for no ceiling.
         explain: add probability, reasons, display names and the agreement of seeds.
@@ -71,7 +78,10 @@ class Predictor:
         search: how many queries to ask of a whole relation.
         """
         query = pd.DataFrame([(head, relation, tail)], columns=COLUMNS, dtype=object)
-        return self.predict_many(query, k, explain=explain, **options).drop(columns="query")
+        links = self.predict_many(query, k, explain=explain, **options).drop(columns="query")
+        if links.empty:
+            log.warning("No new link fits the query. %s", WIDEN)
+        return links
 
     def predict_many(
         self, queries: pd.DataFrame, k: int | None = 10, *, explain: bool = False, **options: Any
@@ -81,8 +91,10 @@ class Predictor:
         The column `query` holds the index of the row that a link answers.
         """
         request = make_request(self.dataset, queries, k, **options)
+        listing = explain or request.include_excluded or "min_probability" in options
+        by_score = not (listing or self.all_facts or (request.open_ends == 2).any())
         with self.own_threads():
-            links = self._find(request)
+            links = self._find(request, by_score)
             if explain:
                 links = with_log_odds(self.seeds, links)
             links = links.only(self._order(request, links))
@@ -115,11 +127,13 @@ class Predictor:
         with limited_threads(self._threads) if self._threads else nullcontext():
             yield
 
-    def _find(self, request: Request) -> Found:
+    def _find(self, request: Request, by_score: bool) -> Found:
         given, single, whole = (np.flatnonzero(request.open_ends == count) for count in range(3))
         found = [score_triples(self.seeds.ensemble, request, given)]
         if request.include_known:
             found.append(rank_answers(self.seeds.ensemble, request, single))
+        elif len(single) and by_score:
+            found.append(rank_answers(self.seeds.ensemble, request, single, self.seeds.sieve))
         elif len(single):
             found.append(self.seeds.search.answers(request, single))
         if len(whole):

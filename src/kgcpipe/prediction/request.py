@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
+from kgcpipe.datasets.counts import Mask
 from kgcpipe.datasets.dataset import Dataset, load_dataset
 from kgcpipe.datasets.graph import COLUMNS, Ids
 from kgcpipe.datasets.lists import read_names, read_queries
@@ -17,8 +17,6 @@ from kgcpipe.errors import KgcError
 from kgcpipe.prediction.names import OPEN, entity_ids, of_type, relation_ids
 from kgcpipe.ranking.top import top
 from kgcpipe.settings.predict import FILES, NAME_LISTS, PredictSettings
-
-type Mask = NDArray[np.bool_]
 
 log = logging.getLogger(__name__)
 

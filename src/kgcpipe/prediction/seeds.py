@@ -64,12 +64,15 @@ class Seeds:
         return calibration
 
     @cached_property
+    def sieve(self) -> Sieve:
+        """It passes no link that valid or test holds or settles, whichever model answers."""
+        return Sieve(self.dataset.graph(*SPLITS), self.dataset.attributes)
+
+    @cached_property
     def search(self) -> Search:
-        """It offers no link that valid or test holds or settles, whichever model answers."""
         demand = self._demand(self.graph) if self._all_facts else self._on_train[1]
         signals = Signals(self.ensemble, demand, self.calibration.sharpness)
-        sieve = Sieve(self.dataset.graph(*SPLITS), self.dataset.attributes)
-        return Search(signals, sieve, self.calibration)
+        return Search(signals, self.sieve, self.calibration)
 
     @cached_property
     def search_on_train(self) -> Search:

@@ -33,9 +33,11 @@ class Sieve:
 
     def hide_excluded(self, scores: Scores, questions: Ids) -> None:
         """Set to -inf, in [questions, entities], each answer that is known or has a cause."""
-        entities, directions = questions.T
-        scores[self._logic.excluded(entities, directions)] = -np.inf
-        for row, direction in zip(scores, directions.tolist(), strict=True):
+        scores[self._logic.excluded(*questions.T)] = -np.inf
+        self.hide_misfits(scores, questions)
+
+    def hide_misfits(self, scores: Scores, questions: Ids) -> None:
+        for row, direction in zip(scores, questions[:, 1].tolist(), strict=True):
             np.copyto(row, -np.inf, where=~self._domains.allowed(direction))
 
     def fits(self, triples: Ids) -> np.ndarray:
