@@ -169,7 +169,7 @@ def test_search_keeps_to_its_budget(world, monkeypatch):
     scores = oracle.scores
     monkeypatch.setattr(oracle, "scores", lambda e, r: asked.extend(e) or scores(e, r))
     whole(finder, dataset, 5, search=10)
-    assert 10 < len(asked) <= 10 + search.SHORTLIST * 5
+    assert 10 < len(asked) <= 10 + search.SHORTLIST * search.LEAST_DEPTH
 
 
 def test_fit_matches_scikit_learn_and_recovers_half_hidden_labels():

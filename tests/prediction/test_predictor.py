@@ -82,6 +82,12 @@ def test_each_relation_gets_new_links_that_follow_the_pattern(run, model):
         assert PEOPLE.index(head) % 9 == PEOPLE.index(tail) % 9
 
 
+def test_a_short_list_of_a_relation_is_the_top_of_the_long_one(model):
+    links = rows(model.predict(relation=KNOWS, k=50, **WIDE))
+    for k in (1, 2, 5):
+        assert rows(model.predict(relation=KNOWS, k=k, **WIDE)) == links[:k]
+
+
 def test_a_link_has_one_probability_however_it_is_asked(model):
     link = model.predict(relation=KNOWS, k=1, explain=True, **WIDE).iloc[0]
     for query in (["head"], ["tail"], ["head", "tail"]):
