@@ -59,7 +59,7 @@ def train_run(
         started = time.monotonic()
         fitted = chosen.fit(task)
         record = {"kind": kind, "seed": seed, "fitted_on": "train", **fitted.facts}
-        if not fitted.history:
+        if not any("seconds" in row for row in fitted.history):
             record.setdefault("train_seconds", round(time.monotonic() - started, 3))
         record["settings"] = parsed.model_dump(mode="json")
         write_run(folder, dataset, fitted.tensors, fitted.history, record)

@@ -64,9 +64,8 @@ def write_run(
     save_dataset(dataset, folder)
     write_tensors(folder / WEIGHTS, tensors)
     with atomic_path(folder / "history.csv") as partial:
-        pd.DataFrame(history, columns=None if history else HISTORY_COLUMNS).to_csv(
-            partial, index=False
-        )
+        columns = list(dict.fromkeys([*HISTORY_COLUMNS, *(history[0] if history else ())]))
+        pd.DataFrame(history, columns=columns).to_csv(partial, index=False)
     weights = sorted(path for path in folder.glob("[!.]*.safetensors") if path.name != CHECKPOINT)
     versions = {"kgcpipe": __version__, "torch": version("torch"), "numpy": np.__version__}
     own = {
