@@ -15,7 +15,6 @@ from kgcpipe.datasets.dataset import load_dataset
 from kgcpipe.errors import KgcError
 from kgcpipe.pipeline.train import train_run
 from kgcpipe.runs.folder import read_record
-from tests.toys import prepare
 
 STORED = Path(__file__).parent / "stored"
 RUNS = sorted(path.parent for path in STORED.glob("*/*/settings.json"))
@@ -40,9 +39,9 @@ def test_a_stored_run_gives_the_scores_that_it_gave_then(tmp_path, run):
     assert scores.tolist() == pytest.approx(expected["score"].tolist(), abs=1e-3)
 
 
-def test_a_stored_checkpoint_is_continued(tmp_path):
-    folder = shutil.copytree(STORED / "version-1/interrupted", tmp_path / "run")
-    data = prepare(load_dataset(STORED / "version-1/complex"), tmp_path / "data")
+@pytest.mark.parametrize("version", sorted(STORED.iterdir()), ids=lambda path: path.name)
+def test_a_stored_checkpoint_is_continued(tmp_path, version):
+    folder, data = shutil.copytree(version / "interrupted", tmp_path / "run"), version / "complex"
     settings = json.loads((folder / "job.json").read_text())["tiny"]
     train_run("neural", settings, 0, data, {}, folder, device="cpu", threads=1)
     assert read_record(folder)["resumed_from_epoch"] == 2
@@ -74,3 +73,25 @@ def test_a_pickle_in_place_of_the_weights_is_not_run(copy, tmp_path):
     with pytest.raises(KgcError, match="damaged"):
         kgcpipe.load(copy)
     assert not marker.exists()
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["model.safetensors", "bases/0/model.safetensors", "paths.safetensors", "triples.parquet"],
+)
+def test_zeroed_bytes_are_found(tmp_path, name):
+    run = shutil.copytree(STORED / "version-2/rerank", tmp_path / "run")
+    content = bytearray((run / name).read_bytes())
+    start = 40 if name.endswith("parquet") else len(content) * 3 // 4
+    content[start : start + 64] = bytes(64)
+    assert content != (run / name).read_bytes()
+    (run / name).write_bytes(content)
+    with pytest.raises(KgcError, match=f"{name} is .*damaged"):
+        kgcpipe.load(run)
+
+
+def test_a_stored_run_keeps_its_attributes():
+    dataset = load_dataset(STORED / "version-2/rerank")
+    assert dataset.relations[dataset.attributes.target].tolist() == ["treats"]
+    assert (dataset.labels[0], len(dataset.attributes.denied)) == ("Disease0", 1)
+    assert list(dataset.attributes.entities["types"][0]) == ["disease"]
