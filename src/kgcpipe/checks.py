@@ -39,7 +39,7 @@ def check_model(model: str, **changes: Any) -> None:
         assert np.isfinite(expected).all(), "the scores are not finite"
         assert_allclose(_scores(run, 1), expected, 1e-3, 1e-3, err_msg="alone and in a batch")
 
-        moved = shutil.move(first.folder, root / "moved")
+        moved = first.folder.rename(root / "moved")
         shutil.rmtree(root / "first")
         assert_array_equal(_scores(Run(moved)), expected, "loaded from elsewhere")
 

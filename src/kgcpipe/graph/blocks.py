@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Iterator
 from itertools import pairwise
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
 Integers = NDArray[np.integer]
-Matrix = sparse.csr_array
+Matrix: TypeAlias = sparse.csr_array  # noqa: UP040, as it is also called
 
 BLOCK_STEPS = 1 << 20
 

@@ -46,7 +46,7 @@ class Census:
 
     @property
     def _wedges(self) -> int:
-        return pairs(self.graph.degrees).sum() - 3 * self._triangles
+        return int(pairs(self.graph.degrees).sum()) - 3 * self._triangles
 
     @cached_property
     def _triangles(self) -> int:
@@ -58,12 +58,13 @@ class Census:
         # A ring of four is two paths from its highest entity to the opposite one.
         rank, rings = self.graph.rank, 0
         for rows, paths in _affordable_product(self.graph.down, self.graph.adjacency, "cycles"):
-            rings += pairs(paths.data[rank[paths.indices] < rank[rows][entry_rows(paths)]]).sum()
+            lower = rank[paths.indices] < rank[rows][entry_rows(paths)]
+            rings += int(pairs(paths.data[lower]).sum())
         return rings - chorded
 
     @property
     def _diamonds(self) -> int:
-        return pairs(self.triangles.per_edge).sum() - 6 * self._cliques
+        return int(pairs(self.triangles.per_edge).sum()) - 6 * self._cliques
 
     @cached_property
     def _cliques(self) -> int:

@@ -52,4 +52,4 @@ def call_stage(function: str, arguments: dict[str, Any], threads: int | None) ->
     stage = pkgutil.resolve_name(function)
     if "threads" in inspect.signature(stage).parameters:
         arguments = arguments | {"threads": threads}
-    validate_call(stage, config=ConfigDict(arbitrary_types_allowed=True))(**arguments)
+    validate_call(config=ConfigDict(arbitrary_types_allowed=True))(stage)(**arguments)

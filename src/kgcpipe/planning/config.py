@@ -153,7 +153,7 @@ class Config(Settings):
             raw = kind.configure(raw, {"train": train, "motifs": self.motifs})
             by_size[size] = validate(kind.settings, raw, where, STRUCTURE_KEYS)
         plan = Plan(kind, recipe, by_size)
-        if as_base and (plan.needs(TrainedModel) or plan.needs(Holdout)):
+        if as_base and [*plan.needs(TrainedModel), *plan.needs(Holdout)]:
             raise KgcError(f"'{where[-1]}' builds on other models, so it cannot be a base itself")
         for base in dict.fromkeys(need.name for need in plan.needs(TrainedModel)):
             self._resolve(base, as_base=True)
