@@ -202,6 +202,7 @@ def test_until_says_that_a_changed_graph_must_be_read_first(mine):
     write_edges(mine / "edges.csv", entities=31)
     assert "--until dataset" in mine.kgcpipe("run", MINE, "--until", "train")
     mine.kgcpipe("run", MINE, "--until", "dataset")
+    assert verbs(mine.planned(MINE, "--until", "train")) == {"Training"}
     mine.configure(models=["se-kgc-concat"])
     assert "Computing" in verbs(mine.planned(MINE, "--until", "cooccurrence"))
 

@@ -20,7 +20,8 @@ def motif_listing(wildcards):
 def checked_predictions(dataset):
     """A misspelt name must neither wait for the training nor cost the present predictions."""
     step = results.predictions(dataset)
-    if settings.predict.model_fields_set and all(path.exists() for path in step.sources):
+    asked = settings.predict.model_fields_set and not STOPS_EARLY
+    if asked and all(path.exists() for path in step.sources):
         read_first(dataset)
         request = {"dataset_folder": data.dataset(dataset).folder, "settings": settings.predict}
         call_stage("kgcpipe.prediction.request:check_request", request, threads=1)

@@ -21,6 +21,7 @@ gc.freeze()
 
 # Whether a job may run though its outputs are current.
 MAY_REPEAT = IS_MODULE or any(re.match("--force|-[a-zA-Z]*[fFR]", word) for word in sys.argv[1:])
+STOPS_EARLY = any(re.match("--until|-[a-zA-Z]*U", word) for word in sys.argv[1:])
 
 
 wildcard_constraints:
@@ -47,8 +48,8 @@ def plain_errors(function):
 
 
 def read_first(name):
-    """Only if need be, since a dry run and --until see nothing past a checkpoint."""
-    if MAY_REPEAT or not is_current(name):
+    """Only if need be, since a dry run sees nothing past a checkpoint."""
+    if not STOPS_EARLY and (MAY_REPEAT or not is_current(name)):
         checkpoints.dataset.get(dataset=name)
 
 

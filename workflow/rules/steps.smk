@@ -31,7 +31,9 @@ def trigger(name, fire, outputs=()):
 def unread_files(dataset):
     name = dataset.partition("@")[0]
     files = data.dataset(name).outputs if name in settings.datasets else []
-    return [str(path) for path in files if not path.exists()]
+    return [
+        str(path) for path in files if not path.exists() or STOPS_EARLY and not is_current(name)
+    ]
 
 
 class Parts:
