@@ -41,13 +41,13 @@ rule all:
 
 
 onstart:
-    plain_errors(session.start)()
-    messages.announce(session)
+    plain_errors(agenda.start)()
+    messages.announce(agenda)
 
 
 onsuccess:
-    messages.show_results(session)
+    messages.show_results(agenda)
 
 
 onerror:
-    messages.repeat_errors(session)
+    messages.repeat_errors(agenda)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from kgcpipe.datasets.sources import input_files
 from kgcpipe.errors import KgcError
-from kgcpipe.jobs.session import is_stale
+from kgcpipe.jobs.agenda import is_stale
 from kgcpipe.pipeline.data_steps import DataSteps
 from kgcpipe.pipeline.model_steps import ModelSteps
 from kgcpipe.pipeline.result_steps import ResultSteps

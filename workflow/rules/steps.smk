@@ -5,11 +5,11 @@ import shlex
 
 from kgcpipe.jobs import messages, records
 from kgcpipe.jobs.requests import request
-from kgcpipe.jobs.session import Session, as_json, counts_by_date, name_of
+from kgcpipe.jobs.agenda import Agenda, as_json, counts_by_date, name_of
 from kgcpipe.machine import usable_cores
 from kgcpipe.pipeline.step import Step
 
-session = Session()
+agenda = Agenda()
 
 # The same text in every release and for every job, so that Snakemake never sees a change of code.
 JOB = "exec {params.python} -Pm kgcpipe.jobs {log:q} {threads} <<<{params.step:q}"
@@ -58,7 +58,7 @@ class Parts:
         if (key := self._key(wildcards)) not in self._steps:
             self._steps[key] = self._step_of(*key)
         step = self._steps[key]
-        stale = plain_errors(session.note)(step)
+        stale = plain_errors(agenda.note)(step)
         # Or a deleted input, made again for another job, would repeat a finished training.
         is_final = step.lasting and step.is_done and not MAY_REPEAT
         files = [

@@ -5,18 +5,18 @@ import re
 import sys
 from pathlib import Path
 
+from kgcpipe.jobs.agenda import Agenda
 from kgcpipe.jobs.process import ERROR_PREFIX
-from kgcpipe.jobs.session import Session
 
 # Patterns of the columns to print.
 SHOWN = "model|seeds|mrr.*|hits@.*|epochs|train_seconds|fitted_on"
 SHOWN_OF_STUDY = "variant|best|reference|valid_mrr|mrr|difference.*|published_mrr"
 
 
-def announce(session: Session) -> None:
+def announce(agenda: Agenda) -> None:
     lines = [
         f"  {step.title}" + (", then training what is new" if step.rule == "dataset" else "")
-        for step in sorted(session.pending.values(), key=lambda step: step.title)
+        for step in sorted(agenda.pending.values(), key=lambda step: step.title)
         if step.rule == "train" or (step.rule == "dataset" and step.sources)
     ]
     advice = [
@@ -27,15 +27,15 @@ def announce(session: Session) -> None:
         print("Still to do:", *lines, *advice, "", sep="\n", file=sys.stderr)
 
 
-def show_results(session: Session) -> None:
-    for step in session.written("table"):
+def show_results(agenda: Agenda) -> None:
+    for step in agenda.written("table"):
         print(f"\n{step.outputs[0]}\n{aligned(step.outputs[0])}\n")
-    for table, _, best in (step.outputs for step in session.written("study")):
+    for table, _, best in (step.outputs for step in agenda.written("study")):
         print(f"\n{table}\n{aligned(table, SHOWN_OF_STUDY)}\n\n{best.read_text('utf-8')}")
-    for step in session.written("predict", "report", "published_tables"):
+    for step in agenda.written("predict", "report", "published_tables"):
         print(step.title.replace("Writing", "Wrote", 1))
-    for step in session.pending.values():
-        if step.rule == "dataset" and step.sources and step not in session.written("dataset"):
+    for step in agenda.pending.values():
+        if step.rule == "dataset" and step.sources and step not in agenda.written("dataset"):
             print(
                 f"{step.key} was not read, and --until knows later stages only once it is. "
                 "Run with `--until dataset` first, then repeat this command.",
@@ -43,9 +43,9 @@ def show_results(session: Session) -> None:
             )
 
 
-def repeat_errors(session: Session) -> None:
+def repeat_errors(agenda: Agenda) -> None:
     """With other jobs going on after a failure, its message has long scrolled away."""
-    if lines := [f"{log}: {_last_error(log)}" for log in session.failed_logs()]:
+    if lines := [f"{log}: {_last_error(log)}" for log in agenda.failed_logs()]:
         advice = "Finished jobs are kept: the same command runs only what is left."
         print("", "Failed jobs, by their logs:", *lines, advice, sep="\n", file=sys.stderr)
 

@@ -35,7 +35,7 @@ def is_stale(step: Step) -> bool:
     return not records.is_recorded(name_of(step), records.made_from(step.basis, step.sources))
 
 
-class Session:
+class Agenda:
     def __init__(self) -> None:
         self.steps: dict[str, Step] = {}  # all that the targets need
         self.pending: dict[str, Step] = {}  # those that were missing or stale when first seen
