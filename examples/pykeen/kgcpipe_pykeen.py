@@ -41,8 +41,9 @@ class PyKeen(Kind[PyKeenSettings]):
             network = _network(settings, triples)
             optimizer = torch.optim.Adam(network.parameters(), settings.learning_rate)
             loop = LCWATrainingLoop(model=network, triples_factory=triples, optimizer=optimizer)
+            size = min(256, len(triples.mapped_triples[:, :2].unique(dim=0)))  # at least one batch
             losses = loop.train(
-                triples, settings.epochs, batch_size=256, use_tqdm=False, pin_memory=False
+                triples, settings.epochs, batch_size=size, use_tqdm=False, pin_memory=False
             )
         tensors = {name: tensor.numpy() for name, tensor in network.state_dict().items()}
         return Fitted(tensors, [{"epoch": n, "loss": loss} for n, loss in enumerate(losses, 1)])
